@@ -1,0 +1,96 @@
+#include "analysis/findings.h"
+
+#include "base/text.h"
+
+/* More of these would bury the result. */
+enum { MOST_EXPLAINED = 8, MOST_LISTED = 3 };
+
+static void explain_losses(const struct session *session, struct findings *findings)
+{
+	const struct reader *reader = &session->reader;
+	const struct scan_counts *counts = &reader->scan.counts;
+	const char *name = session->recording->name;
+	u64 lost = reader_lost_samples(reader);
+	if (lost)
+		add_warning(findings,
+			    "%s: %" PRIu64 " sample%s (%.2f%%) could not be recorded; a larger buffer (perf record -m) "
+			    "or a lower rate (-F) avoids that",
+			    name, lost, plural(lost), 100.0 * (double)lost / ((double)lost + (double)counts->samples));
+	if (counts->unknown_records)
+		add_warning(findings, "%s: skipped %" PRIu64 " record%s of unknown type", name, counts->unknown_records,
+			    plural(counts->unknown_records));
+	if (reader->was_forced)
+		add_warning(findings, "%s: too much of it is out of order to be sorted at once, so the order is approximate",
+			    name);
+}
+
+static bool is_simply_missing(const struct binary *binary)
+{
+	return binary->problem == PROBLEM_MISSING && binary->kind != &kernel_kind && binary->kind != &jit_kind;
+}
+
+static void explain_binary(const struct binary *binary, struct findings *findings)
+{
+	if (binary->explanation)
+		add_warning(findings, "%s%s: %s", binary->problem ? "no names for " : "", binary->long_name,
+			    binary->explanation);
+	if (binary->has_disputes)
+		add_warning(findings, "%s gives some addresses to more than one function, with no times; those are unknown",
+			    binary->long_name);
+}
+
+static void explain_binaries(const struct catalog *catalog, struct findings *findings)
+{
+	AUTO(buffer_free) struct buffer names = { 0 };
+	size_t missing = 0, explained = 0;
+	FOR_EACH (entry, &catalog->binaries) {
+		const struct binary *binary = *entry;
+		if (is_simply_missing(binary) && ++missing <= MOST_LISTED)
+			put_format(&names, "%s%s", missing > 1 ? ", " : "", binary->long_name);
+		else if (!is_simply_missing(binary) && (binary->explanation || binary->has_disputes) && ++explained <= MOST_EXPLAINED)
+			explain_binary(binary, findings);
+	}
+	if (explained > MOST_EXPLAINED)
+		add_warning(findings, "names are missing in %zu more binaries for such reasons", explained - MOST_EXPLAINED);
+	if (missing > MOST_LISTED)
+		put_format(&names, " and %zu more", missing - MOST_LISTED);
+	if (missing)
+		add_warning(findings, "no names for %s: not found; put %s under --symfs", buffer_string(&names),
+			    missing > 1 ? "copies" : "a copy");
+}
+
+void gather_findings(struct session *session, struct findings *findings)
+{
+	explain_losses(session, findings);
+	explain_binaries(&session->catalog, findings);
+	AUTO_FREE char *damage = damage_describe(&session->recording->damage);
+	findings->damage = damage ? arena_string(&findings->arena, damage) : NULL;
+}
+
+static const char *why_no_samples(const struct session *session)
+{
+	if (has_feature(&session->recording->metadata, FEATURE_STAT))
+		return "it holds the counts of `perf stat record`, which `perfsift dump --type STAT` shows";
+	if (session->reader.scan.counts.trace_bytes)
+		return "it holds only a hardware trace, which perfsift does not decode";
+	if (reader_lost_samples(&session->reader))
+		return "they were all lost while recording";
+	if (session->recording->damage.places)
+		return "none is in the part that is intact";
+	return "the event never occurred, or the program ended before the first sample was due";
+}
+
+void explain_missing_samples(const struct session *session, struct findings *findings)
+{
+	if (!session->reader.scan.counts.samples)
+		add_warning(findings, "%s has no samples: %s", session->recording->name, why_no_samples(session));
+	else if (session->is_filtered && !session->has_kept_samples)
+		add_warning(findings, "%s: the filters match none of its %" PRIu64 " samples", session->recording->name,
+			    session->reader.scan.counts.samples);
+}
+
+void findings_free(struct findings *findings)
+{
+	vector_free(&findings->warnings);
+	arena_free(&findings->arena);
+}

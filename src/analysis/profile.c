@@ -1,0 +1,167 @@
+#include "analysis/profile.h"
+
+struct builder {
+	struct profile *profile;
+	unsigned details;
+	pthread_mutex_t mutex;
+};
+
+struct recent_context {
+	u64 view_serial;
+	const struct perfsift_event *event;
+	i32 cpu;
+	u32 id;
+};
+
+/* One worker's part of the profile. */
+struct tally {
+	struct builder *builder;
+	struct recent_context recent[VIEW_SLOTS];
+	struct interner contexts;
+	MAP(struct weight) flat; /* by context and frame, for samples that have no stack */
+	struct interner stacks; /* the context, the sample's own frame, and then its stack */
+	weight_vector weights;
+	u32_vector words;
+};
+
+static __attribute__((noinline)) u32 intern_context(struct tally *tally, const struct worker *worker)
+{
+	unsigned details = tally->builder->details;
+	struct context context = {
+		.comm = details & BY_COMM ? worker->view->comm : NULL,
+		.event = worker->record->event->index,
+		.pid = details & BY_PID ? worker->view->pid : 0,
+		.tid = details & BY_TID ? worker->view->tid : 0,
+		.cpu = details & BY_CPU ? worker->record->cpu : 0,
+	};
+	return intern(&tally->contexts, &context, sizeof(context));
+}
+
+ALWAYS_INLINE u32 context_id(struct tally *tally, const struct worker *worker)
+{
+	const struct perfsift_record *record = &worker->decoder.record;
+	struct recent_context *recent = &tally->recent[view_slot(record->tid)];
+	if (unlikely(recent->view_serial != worker->view->serial || recent->event != record->event || recent->cpu != record->cpu))
+		*recent = (struct recent_context){ worker->view->serial, record->event, record->cpu, intern_context(tally, worker) };
+	return recent->id;
+}
+
+static void count_stack(struct tally *tally, struct worker *worker, u32 context, const call_vector *calls)
+{
+	struct call own = sampled_call(worker->record);
+	vector_reserve(&tally->words, calls->count + 3);
+	u32 *words = tally->words.items, *next = words + 2;
+	words[0] = context;
+	words[1] = frame_of(&worker->resolver, worker->view, own);
+	/* perf can be told to leave the kernel's or the user's part out of stacks. */
+	if (calls->items[0].mode != own.mode && own.address)
+		*next++ = words[1];
+	for (size_t i = 0; i < calls->count; i++)
+		*next++ = frame_of(&worker->resolver, worker->view, calls->items[i]);
+	u32 id = intern(&tally->stacks, words, (next - words) * sizeof(*words));
+	vector_extend_to(&tally->weights, (size_t)id + 1);
+	weight_add(&tally->weights.items[id], (struct weight){ 1, worker->record->sample.period });
+}
+
+ALWAYS_INLINE void count_sample(struct tally *tally, struct worker *worker, bool wants_stacks)
+{
+	const struct perfsift_record *record = &worker->decoder.record;
+	u32 context = context_id(tally, worker);
+	const call_vector *calls = wants_stacks && event_has_stacks(record->event) ? worker_calls(worker) : NULL;
+	if (calls && calls->count) {
+		count_stack(tally, worker, context, calls);
+		return;
+	}
+	u32 frame = frame_of(&worker->resolver, worker->view, sampled_call(record));
+	weight_add(map_at(&tally->flat, (u64)context << 32 | frame), (struct weight){ 1, record->sample.period });
+}
+
+static struct event_total *total_of(struct profile *profile, size_t event)
+{
+	vector_extend_to(&profile->events, event + 1);
+	return &profile->events.items[event];
+}
+
+static void add_stack(struct profile *profile, struct stack stack, bool has_stack)
+{
+	struct event_total *total = total_of(profile, context_of(profile, &stack)->event);
+	weight_add(&total->kept, stack.weight);
+	total->has_stacks |= has_stack;
+	vector_push(&profile->stacks, stack);
+}
+
+/* The profile takes over the memory of the tally's stacks. */
+static void merge_tally(struct profile *profile, struct tally *tally, const struct worker *worker)
+{
+	AUTO_VECTOR(u32) contexts = { 0 };
+	FOR_EACH (context, &tally->contexts.entries)
+		vector_push(&contexts, intern(&profile->contexts, context->bytes, context->size));
+	vector_reserve(&profile->stacks, profile->stacks.count + tally->weights.count + map_count(&tally->flat));
+	for (u32 id = 0; id < tally->weights.count; id++) {
+		const u32 *words = interned_bytes(&tally->stacks, id);
+		u32 depth = tally->stacks.entries.items[id].size / sizeof(*words) - 2;
+		add_stack(profile, (struct stack){ contexts.items[words[0]], words[1], words + 2, depth, tally->weights.items[id] }, true);
+	}
+	FOR_EACH_SLOT (slot, &tally->flat) {
+		u32 *frame = ARENA_NEW(&tally->stacks.arena, u32);
+		*frame = (u32)slot->key;
+		add_stack(profile, (struct stack){ contexts.items[slot->key >> 32], *frame, frame, 1, slot->value }, false);
+	}
+	for (size_t event = 0; event < worker->passed_over.count; event++)
+		weight_add(&total_of(profile, event)->passed_over, worker->passed_over.items[event]);
+	vector_push(&profile->arenas, tally->stacks.arena);
+	tally->stacks.arena = (struct arena){ 0 };
+}
+
+static void tally_free(struct tally *tally)
+{
+	interner_free(&tally->contexts);
+	map_free(&tally->flat);
+	interner_free(&tally->stacks);
+	vector_free(&tally->weights);
+	vector_free(&tally->words);
+}
+
+static void count_samples(void *context, struct worker *worker)
+{
+	struct builder *builder = context;
+	AUTO(tally_free) struct tally tally = { .builder = builder };
+	bool wants_stacks = builder->details & BY_STACK;
+	while (worker_next_batch(worker))
+		while (worker_next_sample(worker))
+			count_sample(&tally, worker, wants_stacks);
+	LOCK_SCOPE(&builder->mutex);
+	merge_tally(builder->profile, &tally, worker);
+}
+
+static void note_thread_names(struct profile *profile, struct machine *machine, unsigned details)
+{
+	FOR_EACH (entry, &profile->contexts.entries) {
+		const struct context *context = entry->bytes;
+		if (details & BY_PID)
+			*map_at(&profile->thread_names, (u32)context->pid) = machine_thread(machine, context->pid)->name;
+		if (details & BY_TID)
+			*map_at(&profile->thread_names, (u32)context->tid) = machine_thread(machine, context->tid)->name;
+	}
+}
+
+struct error *build_profile(struct session *session, unsigned details, struct profile *profile)
+{
+	profile->recording = session->recording;
+	profile->frames = &session->frames;
+	TRY(session_run(session, false, count_samples, &(struct builder){ profile, details }));
+	vector_extend_to(&profile->events, session->recording->events.count);
+	note_thread_names(profile, &session->machine, details);
+	return NULL;
+}
+
+void profile_free(struct profile *profile)
+{
+	vector_free(&profile->stacks);
+	interner_free(&profile->contexts);
+	vector_free(&profile->events);
+	map_free(&profile->thread_names);
+	FOR_EACH (arena, &profile->arenas)
+		arena_free(arena);
+	vector_free(&profile->arenas);
+}

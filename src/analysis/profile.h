@@ -1,0 +1,55 @@
+/* A recording boiled down to its distinct stacks and their weights. Reports and exports are all made from this. */
+#pragma once
+
+#include "stack/worker.h"
+
+/* What keeps samples apart, besides their event and their function. */
+enum detail {
+	BY_COMM = 1,
+	BY_PID = 2,
+	BY_TID = 4,
+	BY_CPU = 8,
+	BY_STACK = 16,
+};
+
+/* Members that were not asked for are 0. */
+struct context {
+	const char *comm;
+	u32 event;
+	i32 pid, tid, cpu;
+};
+
+struct stack {
+	u32 context;
+	u32 self; /* the frame in which the samples were taken */
+	const u32 *frames; /* innermost first; just `self` if there is no more */
+	u32 depth;
+	struct weight weight;
+};
+
+struct event_total {
+	struct weight kept;
+	struct weight passed_over; /* by filters on threads and functions */
+	bool has_stacks;
+};
+
+/* The numbering of contexts, stacks and frames depends on how threads were scheduled. Order results by name. */
+struct profile {
+	const struct recording *recording;
+	const struct frames *frames;
+	VECTOR(struct stack) stacks; /* equal ones may appear once for each thread that worked */
+	struct interner contexts;
+	VECTOR(struct event_total) events;
+	/* The last name of each thread, if BY_PID or BY_TID. */
+	MAP(const char *) thread_names;
+	VECTOR(struct arena) arenas;
+};
+
+/* Runs the session to its end. `profile` starts zeroed, and points into the session. */
+struct error *build_profile(struct session *session, unsigned details, struct profile *profile);
+void profile_free(struct profile *profile);
+
+static inline const struct context *context_of(const struct profile *profile, const struct stack *stack)
+{
+	return interned_bytes(&profile->contexts, stack->context);
+}

@@ -1,0 +1,29 @@
+/* Whole files in memory, for reading. */
+#pragma once
+
+#include "base/common.h"
+
+#include <unistd.h>
+
+struct file_content {
+	const u8 *bytes;
+	size_t size;
+	bool is_mapped;
+};
+
+/* Opens `path` if it is a regular file; names from a recording may lead to a FIFO or a device. Else -1. */
+int open_regular(const char *path);
+/* False if the file cannot be read. Works on /proc and /sys, whose files have no size. */
+bool file_load(const char *path, struct file_content *content);
+bool file_load_descriptor(int fd, struct file_content *content);
+void file_unload(struct file_content *content);
+/* False, with errno set, unless all the bytes were written. */
+bool write_all(int fd, const void *bytes, size_t size);
+
+static inline void close_descriptor(const int *fd)
+{
+	if (*fd >= 0)
+		close(*fd);
+}
+
+#define AUTO_CLOSE AUTO(close_descriptor)

@@ -1,0 +1,67 @@
+#include "base/intern.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+struct intern_slot {
+	u32 hash;
+	u32 id_plus_one;
+};
+
+static struct intern_slot *probe(const struct interner *table, const void *bytes, size_t size, u32 hash)
+{
+	size_t mask = table->capacity - 1;
+	for (size_t i = hash & mask;; i = (i + 1) & mask) {
+		struct intern_slot *slot = &table->slots[i];
+		if (!slot->id_plus_one)
+			return slot;
+		if (slot->hash != hash)
+			continue;
+		const struct interned *entry = &table->entries.items[slot->id_plus_one - 1];
+		if (entry->size == size && (!size || memcmp(entry->bytes, bytes, size) == 0))
+			return slot;
+	}
+}
+
+static void grow(struct interner *table)
+{
+	free(table->slots);
+	table->capacity = table->capacity ? table->capacity * 4 : 64;
+	table->slots = NEW_ARRAY(struct intern_slot, table->capacity);
+	size_t mask = table->capacity - 1;
+	for (u32 id = 0; id < table->entries.count; id++) {
+		u32 hash = table->entries.items[id].hash;
+		size_t i = hash & mask;
+		while (table->slots[i].id_plus_one)
+			i = (i + 1) & mask;
+		table->slots[i] = (struct intern_slot){ hash, id + 1 };
+	}
+}
+
+u32 intern(struct interner *table, const void *bytes, size_t size)
+{
+	if (unlikely(table->entries.count * 2 >= table->capacity))
+		grow(table);
+	u32 hash = (u32)XXH3_64bits(bytes, size);
+	struct intern_slot *slot = probe(table, bytes, size, hash);
+	if (!slot->id_plus_one) {
+		vector_push(&table->entries, (struct interned){ arena_copy(&table->arena, bytes, size), size, hash });
+		*slot = (struct intern_slot){ hash, table->entries.count };
+	}
+	return slot->id_plus_one - 1;
+}
+
+u32 intern_find(const struct interner *table, const void *bytes, size_t size)
+{
+	if (!table->capacity)
+		return NOT_INTERNED;
+	return probe(table, bytes, size, (u32)XXH3_64bits(bytes, size))->id_plus_one - 1;
+}
+
+void interner_free(struct interner *table)
+{
+	vector_free(&table->entries);
+	free(table->slots);
+	arena_free(&table->arena);
+	*table = (struct interner){ 0 };
+}

@@ -1,0 +1,35 @@
+/* Gives each distinct run of bytes a small number, counting from 0, and one lasting copy. A zeroed table is empty. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/vector.h"
+
+struct interned {
+	const void *bytes; /* aligned to 8, with a NUL after it */
+	u32 size;
+	u32 hash;
+};
+
+struct interner {
+	VECTOR(struct interned) entries;
+	struct intern_slot *slots;
+	size_t capacity;
+	struct arena arena;
+};
+
+#define NOT_INTERNED UINT32_MAX
+
+u32 intern(struct interner *table, const void *bytes, size_t size);
+u32 intern_find(const struct interner *table, const void *bytes, size_t size);
+void interner_free(struct interner *table);
+
+static inline const void *interned_bytes(const struct interner *table, u32 id)
+{
+	return table->entries.items[id].bytes;
+}
+
+/* Equal strings get the same pointer. */
+static inline const char *intern_string(struct interner *table, const char *text)
+{
+	return interned_bytes(table, intern(table, text, strlen(text)));
+}

@@ -1,0 +1,51 @@
+/* Worker threads, and the two ways in which they wait for each other. */
+#pragma once
+
+#include "base/common.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+enum { MAX_THREADS = 256 };
+
+/* How many threads to use when the user does not say. */
+unsigned default_thread_count(void);
+/* Runs `work(context, index)` on up to `count` threads, the caller's being index 0, and waits for them all. */
+void run_on_threads(unsigned count, void (*work)(void *context, unsigned index), void *context);
+
+/* Locks, spinning for a while first: waking a sleeping thread takes longer than most of our waits. */
+void lock_eagerly(pthread_mutex_t *mutex);
+
+static inline void unlock_at(pthread_mutex_t **mutex)
+{
+	pthread_mutex_unlock(*mutex);
+}
+
+/* Holds `mutex` until the end of the scope. */
+#define LOCK_SCOPE(mutex)                                                                                              \
+	AUTO(unlock_at) __attribute__((unused)) pthread_mutex_t *locked_ = (lock_eagerly(mutex), mutex)
+
+/* Lets threads act in the order of their numbers, from 0. Starts zeroed. */
+struct turns {
+	pthread_mutex_t mutex;
+	pthread_cond_t changed;
+	atomic_size_t current;
+};
+
+void turn_wait(struct turns *turns, size_t number);
+void turn_end(struct turns *turns);
+
+/* Work that the first thread to need it does for all. Starts zeroed. */
+struct once {
+	atomic_bool done;
+	pthread_mutex_t mutex;
+};
+
+/* True for the one caller that must do the work and then call once_end(). Others wait until it has. */
+bool once_claim(struct once *once);
+void once_end(struct once *once);
+
+static inline bool once_begin(struct once *once)
+{
+	return unlikely(!atomic_load_explicit(&once->done, memory_order_acquire)) && once_claim(once);
+}

@@ -1,0 +1,76 @@
+#include "binary/binary.h"
+
+void binary_load(struct binary *binary)
+{
+	if (!once_begin(&binary->loaded))
+		return;
+	if (binary->kind->load)
+		binary->kind->load(binary);
+	if (binary->tables && binary->problem) {
+		free(MOVE(binary->explanation));
+		binary->problem = PROBLEM_NONE;
+	}
+	once_end(&binary->loaded);
+}
+
+void binary_set_problem(struct binary *binary, enum problem problem, const char *format, ...)
+{
+	if (problem <= binary->problem && binary->explanation)
+		return;
+	free(binary->explanation);
+	va_list arguments;
+	va_start(arguments, format);
+	binary->explanation = format_string_v(format, arguments);
+	va_end(arguments);
+	binary->problem = problem;
+}
+
+void binary_free(struct binary *binary)
+{
+	if (binary->tables && binary->kind->unload)
+		binary->kind->unload(binary->tables);
+	free(binary->explanation);
+}
+
+struct symbol binary_find(struct binary *binary, u64 offset)
+{
+	binary_load(binary);
+	if (binary->kind->load && !binary->tables)
+		return (struct symbol){ SYMBOL_NONE };
+	return binary->kind->find(binary, offset);
+}
+
+struct symbol binary_find_caller(struct binary *binary, u64 offset)
+{
+	struct symbol here = binary_find(binary, offset);
+	if ((here.kind >= SYMBOL_UNNAMED && here.start < offset) || !binary->tables || !binary->kind->follows_call)
+		return here;
+	/* Not every frame was left by a call: a signal handler returns to the start of a function. */
+	struct symbol before = binary_find(binary, offset - 1);
+	return before.kind >= SYMBOL_UNNAMED && binary->kind->follows_call(binary, offset) ? before : here;
+}
+
+void put_symbol_name(struct buffer *out, struct binary *binary, struct symbol symbol)
+{
+	binary->kind->put_name(out, binary, symbol);
+}
+
+/* Memory that is not code has no names. */
+static struct symbol find_nothing(struct binary *binary, u64 offset)
+{
+	return (struct symbol){ SYMBOL_NONE };
+}
+
+/* A BPF program or a trampoline is one function, which the recording names. */
+static struct symbol find_whole(struct binary *binary, u64 offset)
+{
+	return (struct symbol){ SYMBOL_NAMED };
+}
+
+static void put_own_name(struct buffer *out, struct binary *binary, struct symbol symbol)
+{
+	put_string(out, binary->path);
+}
+
+const struct binary_kind memory_kind = { .find = find_nothing, .put_name = put_own_name };
+const struct binary_kind kernel_stub_kind = { .find = find_whole, .put_name = put_own_name, .is_kernel = true };

@@ -1,0 +1,162 @@
+#include "binary/catalog.h"
+
+#include "base/text.h"
+
+#include <sys/mman.h>
+
+/* A module is one object, whether it is called [scsi_mod], scsi-mod.ko or scsi_mod.ko.xz. NULL if it is no module. */
+static const char *module_name(struct catalog *catalog, const char *path)
+{
+	if (path[0] == '[')
+		return starts_with(path, "[kernel.kallsyms") || starts_with(path, "[guest.kernel") ? NULL : path;
+	static const char *const suffixes[] = { ".ko", ".ko.gz", ".ko.xz", ".ko.zst" };
+	for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
+		if (!ends_with(path, suffixes[i]))
+			continue;
+		const char *file = base_name(path);
+		char *name = arena_format(&catalog->arena, "[%.*s]", (int)(strlen(file) - strlen(suffixes[i])), file);
+		for (char *dash = name; (dash = strchr(dash, '-'));)
+			*dash = '_';
+		return name;
+	}
+	return NULL;
+}
+
+static bool is_zero(const struct perfsift_build_id *id)
+{
+	return memcmp(id->bytes, (u8[sizeof(id->bytes)]){ 0 }, sizeof(id->bytes)) == 0;
+}
+
+void catalog_add_build_id(struct catalog *catalog, const struct perfsift_file_id *file)
+{
+	if (is_guest_mode(file->cpu_mode) || is_zero(&file->build_id))
+		return;
+	const char *key = file->path;
+	if (file->cpu_mode == PERF_RECORD_MISC_KERNEL) {
+		key = module_name(catalog, file->path);
+		if (!key && !catalog->kernel && strstr(file->path, "vmlinux"))
+			catalog->vmlinux_path = arena_string(&catalog->arena, file->path);
+		key = key ? key : file->path[0] == '[' || strstr(file->path, "vmlinux") ? KERNEL_NAME : file->path;
+	}
+	u32 index = intern(&catalog->id_paths, key, strlen(key));
+	vector_extend_to(&catalog->ids, (size_t)index + 1);
+	catalog->ids.items[index] = file->build_id;
+}
+
+static struct identity identity_of(const struct catalog *catalog, const struct perfsift_record *record, const char *key)
+{
+	const struct perfsift_mmap *mmap = &record->mmap;
+	struct identity identity = { .device_major = mmap->device_major,
+				     .device_minor = mmap->device_minor,
+				     .inode = mmap->inode,
+				     .generation = mmap->generation,
+				     .first_mapped = record->time };
+	u32 index = intern_find(&catalog->id_paths, key, strlen(key));
+	if (!is_zero(&mmap->build_id)) {
+		identity.build_id = mmap->build_id;
+	} else if (index != NOT_INTERNED) {
+		identity.build_id = catalog->ids.items[index];
+		identity.is_id_late = true;
+	}
+	return identity;
+}
+
+/* The binary that is like `wanted`, whose strings need not last. `variant` tells apart what is otherwise alike. */
+static struct binary *find_or_add(struct catalog *catalog, struct binary wanted, u64 variant)
+{
+	const struct identity *identity = &wanted.identity;
+	u64 numbers[] = { (uintptr_t)wanted.kind, variant, (u64)identity->device_major << 32 | identity->device_minor,
+			  identity->inode, identity->generation };
+	AUTO(buffer_free) struct buffer key = { 0 };
+	put_bytes(&key, numbers, sizeof(numbers));
+	put_bytes(&key, &identity->build_id, sizeof(identity->build_id));
+	put_string(&key, wanted.path);
+	u32 index = intern(&catalog->keys, key.bytes, key.size);
+	if (index < catalog->binaries.count)
+		return catalog->binaries.items[index];
+	struct binary *binary = arena_copy(&catalog->arena, &wanted, sizeof(wanted));
+	binary->catalog = catalog;
+	binary->id = index + 1;
+	binary->path = arena_string(&catalog->arena, wanted.path);
+	binary->long_name = wanted.long_name ? arena_string(&catalog->arena, wanted.long_name) : binary->path;
+	binary->name = wanted.name ? arena_string(&catalog->arena, wanted.name) : base_name(binary->path);
+	vector_push(&catalog->binaries, binary);
+	return binary;
+}
+
+static struct binary mapped_by(const struct perfsift_mmap *mmap, const struct binary_kind *kind)
+{
+	return (struct binary){ .kind = kind, .path = mmap->path, .pid = mmap->pid, .start = mmap->start, .size = mmap->size };
+}
+
+static bool is_anonymous(const struct perfsift_mmap *mmap)
+{
+	static const char *const prefixes[] = { "//anon", "/dev/zero", "/anon_hugepage", "[stack", "/SYSV", "[heap]" };
+	for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+		if (starts_with(mmap->path, prefixes[i]))
+			return true;
+	return mmap->flags & MAP_HUGETLB;
+}
+
+static struct binary *jit_binary(struct catalog *catalog, const struct perfsift_mmap *mmap)
+{
+	AUTO_FREE char *path = format_string("/tmp/perf-%d.map", mmap->pid);
+	AUTO_FREE char *name = format_string("[JIT] tid %d", mmap->pid);
+	return find_or_add(catalog, (struct binary){ .kind = &jit_kind, .path = path, .name = name, .pid = mmap->pid }, 0);
+}
+
+struct binary *catalog_user_binary(struct catalog *catalog, const struct perfsift_record *record)
+{
+	const struct perfsift_mmap *mmap = &record->mmap;
+	if (is_anonymous(mmap) && mmap->prot & PROT_EXEC)
+		return jit_binary(catalog, mmap);
+	bool is_vdso = equal(mmap->path, "[vdso]");
+	if (!is_vdso && (is_anonymous(mmap) || mmap->path[0] == '['))
+		return find_or_add(catalog, mapped_by(mmap, &memory_kind), 0);
+	struct binary wanted = mapped_by(mmap, is_vdso ? &vdso_kind : &program_kind);
+	/* A 32-bit process on a 64-bit kernel has a vdso of its own. */
+	const char *arch = catalog->recording->metadata.arch;
+	bool is_compat = is_vdso && mmap->start <= UINT32_MAX && arch && strstr(arch, "64");
+	wanted.identity = identity_of(catalog, record, is_compat ? "[vdso32]" : mmap->path);
+	return find_or_add(catalog, wanted, is_vdso && mmap->start <= UINT32_MAX);
+}
+
+struct binary *catalog_kernel_binary(struct catalog *catalog, const struct perfsift_record *record)
+{
+	const struct perfsift_mmap *mmap = &record->mmap;
+	if (starts_with(mmap->path, "[kernel.kallsyms")) {
+		struct binary wanted = mapped_by(mmap, &kernel_kind);
+		wanted.identity = identity_of(catalog, record, KERNEL_NAME);
+		wanted.long_name = catalog->vmlinux_path ? catalog->vmlinux_path : KERNEL_NAME;
+		wanted.name = catalog->vmlinux_path ? "[kernel.vmlinux]" : KERNEL_NAME;
+		wanted.anchor = mmap->file_offset;
+		struct binary *kernel = find_or_add(catalog, wanted, mmap->file_offset);
+		if (!catalog->kernel)
+			catalog->kernel = kernel;
+		return kernel;
+	}
+	struct binary wanted = mapped_by(mmap, &module_kind);
+	const char *name = module_name(catalog, mmap->path);
+	if (!name && mmap->path[0] != '/')
+		return catalog_kernel_stub(catalog, mmap->path);
+	wanted.name = name;
+	wanted.identity = identity_of(catalog, record, name ? name : mmap->path);
+	wanted.long_name = wanted.identity.is_id_late ? NULL : name;
+	return find_or_add(catalog, wanted, mmap->start);
+}
+
+struct binary *catalog_kernel_stub(struct catalog *catalog, const char *name)
+{
+	return find_or_add(catalog, (struct binary){ .kind = &kernel_stub_kind, .path = name, .name = name }, 0);
+}
+
+void catalog_free(struct catalog *catalog)
+{
+	FOR_EACH (binary, &catalog->binaries)
+		binary_free(*binary);
+	vector_free(&catalog->binaries);
+	interner_free(&catalog->keys);
+	interner_free(&catalog->id_paths);
+	vector_free(&catalog->ids);
+	arena_free(&catalog->arena);
+}

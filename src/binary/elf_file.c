@@ -1,0 +1,176 @@
+#include "binary/elf_file.h"
+
+#include "base/file.h"
+#include "base/text.h"
+#include "format/record_types.h"
+
+#include <linux/fs.h>
+#include <pthread.h>
+#include <sys/ioctl.h>
+
+static perfsift_bytes content_at(const struct elf_file *file, u64 offset, u64 size)
+{
+	if (range_end(offset, size) > file->content.count)
+		return (perfsift_bytes){ 0 };
+	return (perfsift_bytes){ file->content.items + offset, size };
+}
+
+struct perfsift_build_id build_id_in_notes(struct cursor notes)
+{
+	while (cursor_left(&notes)) {
+		u32 name_size = take_u32(&notes), size = take_u32(&notes), type = take_u32(&notes);
+		const u8 *name = take_bytes(&notes, round_up(name_size, 4));
+		const u8 *id = take_bytes(&notes, size);
+		if (!notes.overrun && type == NT_GNU_BUILD_ID && name_size == 4 && memcmp(name, "GNU", 4) == 0)
+			return build_id_of(id, size);
+		take_bytes(&notes, round_up(size, 4) - size);
+	}
+	return (struct perfsift_build_id){ 0 };
+}
+
+static void read_sections(struct elf_file *file)
+{
+	vector_extend_to(&file->sections, 1);
+	for (Elf_Scn *handle = NULL; (handle = elf_nextscn(file->handle, handle));) {
+		struct elf_section section = { 0 };
+		gelf_getshdr(handle, &section.header);
+		u32 type = section.header.sh_type;
+		if (type != SHT_NOBITS)
+			section.stored = content_at(file, section.header.sh_offset, section.header.sh_size);
+		if (type == SHT_SYMTAB || type == SHT_DYNSYM || (type == SHT_RELA && section.header.sh_flags & SHF_ALLOC))
+			section.entries = elf_getdata(handle, NULL);
+		if (type == SHT_NOTE && !file->build_id.size)
+			file->build_id = build_id_in_notes(elf_cursor(file, section.stored));
+		vector_push(&file->sections, section);
+	}
+	size_t names = 0;
+	elf_getshdrstrndx(file->handle, &names);
+	FOR_EACH (section, &file->sections)
+		section->name = elf_string(file, names, section->header.sh_name);
+}
+
+static void read_segments(struct elf_file *file)
+{
+	GElf_Phdr segment;
+	for (int i = 0; gelf_getphdr(file->handle, i, &segment); i++) {
+		if (segment.p_type == PT_LOAD)
+			vector_push(&file->segments, segment);
+		if (segment.p_type == PT_NOTE && !file->build_id.size)
+			file->build_id =
+				build_id_in_notes(elf_cursor(file, content_at(file, segment.p_offset, segment.p_filesz)));
+	}
+}
+
+static void greet_libelf(void)
+{
+	elf_version(EV_CURRENT);
+}
+
+static struct elf_file *elf_file_new(const char *path)
+{
+	static pthread_once_t greeted = PTHREAD_ONCE_INIT;
+	pthread_once(&greeted, greet_libelf);
+	struct elf_file *file = NEW(struct elf_file);
+	file->path = format_string("%s", path);
+	return file;
+}
+
+static struct elf_file *read_tables(struct elf_file *file)
+{
+	if (!file->handle || !gelf_getehdr(file->handle, &file->header)) {
+		elf_file_close(file);
+		return NULL;
+	}
+	file->content.items = (const u8 *)elf_rawfile(file->handle, &file->content.count);
+	file->swap = file->header.e_ident[EI_DATA] == ELFDATA2MSB;
+	read_sections(file);
+	read_segments(file);
+	return file;
+}
+
+struct elf_file *elf_file_open(const char *path)
+{
+	AUTO_CLOSE int fd = open_regular(path);
+	if (fd < 0)
+		return NULL;
+	struct elf_file *file = elf_file_new(path);
+	fstat(fd, &file->status);
+	long generation = 0;
+	ioctl(fd, FS_IOC_GETVERSION, &generation);
+	file->generation = (u32)generation;
+	file->handle = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+	if (file->handle)
+		elf_cntl(file->handle, ELF_C_FDREAD);
+	return read_tables(file);
+}
+
+struct elf_file *elf_file_of_memory(const char *path, void *memory, size_t size)
+{
+	struct elf_file *file = elf_file_new(path);
+	file->memory = memory;
+	file->handle = elf_memory(memory, size);
+	return read_tables(file);
+}
+
+void elf_file_close(struct elf_file *file)
+{
+	if (!file)
+		return;
+	elf_end(file->handle);
+	vector_free(&file->sections);
+	vector_free(&file->segments);
+	free(file->memory);
+	free(file->path);
+	free(file);
+}
+
+const struct elf_section *elf_section_named(const struct elf_file *file, const char *name)
+{
+	FOR_EACH (section, &file->sections)
+		if (section->stored.count && equal(section->name, name))
+			return section;
+	return NULL;
+}
+
+const struct elf_section *elf_section_of_type(const struct elf_file *file, u32 type)
+{
+	FOR_EACH (section, &file->sections)
+		if (section->stored.count && section->header.sh_type == type)
+			return section;
+	return NULL;
+}
+
+const struct elf_section *elf_section_at(const struct elf_file *file, size_t index)
+{
+	return index < file->sections.count ? &file->sections.items[index] : NULL;
+}
+
+const char *elf_string(const struct elf_file *file, size_t table, u64 offset)
+{
+	const struct elf_section *section = elf_section_at(file, table);
+	if (!section || offset >= section->stored.count || section->stored.items[section->stored.count - 1])
+		return "";
+	return (const char *)section->stored.items + offset;
+}
+
+bool elf_address_of_offset(const struct elf_file *file, u64 offset, u64 *address)
+{
+	/* By byte and not by page: lld and mold put several segments in one page of the file. */
+	FOR_EACH (segment, &file->segments) {
+		if (offset - segment->p_offset < segment->p_filesz) {
+			*address = offset - segment->p_offset + segment->p_vaddr;
+			return true;
+		}
+	}
+	return false;
+}
+
+perfsift_bytes elf_bytes_at(const struct elf_file *file, u64 address)
+{
+	FOR_EACH (segment, &file->segments) {
+		u64 into = address - segment->p_vaddr;
+		if (into < segment->p_filesz)
+			return content_at(file, segment->p_offset + into, segment->p_filesz - into);
+	}
+	return (perfsift_bytes){ 0 };
+}

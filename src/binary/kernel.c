@@ -1,0 +1,200 @@
+#include "binary/kernel.h"
+
+#include "base/text.h"
+#include "binary/search.h"
+
+#include <sys/utsname.h>
+
+#define LIVE_KALLSYMS "/proc/kallsyms"
+
+static struct perfsift_build_id running_build_id(void)
+{
+	AUTO(file_unload) struct file_content notes = { 0 };
+	file_load("/sys/kernel/notes", &notes);
+	return build_id_in_notes(cursor_over(notes.bytes, notes.size, false));
+}
+
+/* The mapping is called [kernel.kallsyms]_text, or after whichever symbol perf took the address of. */
+static const char *anchor_name(const struct binary *binary)
+{
+	const char *bracket = strchr(binary->path, ']');
+	return bracket && bracket[1] ? bracket + 1 : "_text";
+}
+
+/* Without a build id, this tells builds apart: the recorded mapping must end exactly where a part of the kernel does. */
+static bool has_recorded_size(const struct binary *binary, const struct kernel *kernel)
+{
+	const struct ranges *symbols = &kernel->kallsyms.kernel;
+	u64 end = binary->start + binary->size - kernel->slide;
+	for (u32 i = range_before(symbols, end); i != NO_RANGE && range_start(symbols, i) == end; i--) {
+		struct line name = kallsyms_entry(&kernel->kallsyms, symbols, i).name;
+		if (line_equals(name, "_etext") || line_equals(name, "_edata") || line_equals(name, "_end"))
+			return true;
+	}
+	return false;
+}
+
+static bool try_kallsyms(const struct binary *binary, struct kernel *kernel, const char *path, bool must_fit)
+{
+	u64 anchor = binary->anchor;
+	if (!kallsyms_load(&kernel->kallsyms, path))
+		return false;
+	bool is_placed = !binary->anchor || kallsyms_address(&kernel->kallsyms, anchor_name(binary), &anchor);
+	kernel->slide = binary->anchor - anchor;
+	if (is_placed && (!must_fit || has_recorded_size(binary, kernel)))
+		return true;
+	kallsyms_free(&kernel->kallsyms);
+	return false;
+}
+
+static bool try_cached_kallsyms(const struct binary *binary, struct kernel *kernel, const struct perfsift_build_id *id)
+{
+	AUTO_FREE char *cache = cache_directory(binary->catalog);
+	AUTO_FREE char *old_path = format_string("%s/" KERNEL_NAME "/%s", cache, build_id_text(id).text);
+	AUTO_FREE char *path = format_string("%s/kallsyms", old_path);
+	bool must_fit = !binary->identity.build_id.size;
+	return id->size && (try_kallsyms(binary, kernel, path, must_fit) || try_kallsyms(binary, kernel, old_path, must_fit));
+}
+
+/* `perf record --kcore` keeps a copy with the recording. */
+static bool try_recorded_kallsyms(const struct binary *binary, struct kernel *kernel)
+{
+	const char *directory = binary->catalog->recording->directory;
+	AUTO_FREE char *path = format_string("%s/kcore_dir/kallsyms", directory ? directory : "");
+	return directory && try_kallsyms(binary, kernel, path, false);
+}
+
+static bool try_running_kernel(const struct binary *binary, struct kernel *kernel)
+{
+	const struct perfsift_build_id *id = &binary->identity.build_id, running = running_build_id();
+	const char *release = binary->catalog->recording->metadata.os_release;
+	struct utsname here;
+	if (id->size ? !same_build_id(id, &running) : release && uname(&here) == 0 && !equal(release, here.release))
+		return false;
+	/* The kernel takes ten times longer to write its list than we take to read a copy. */
+	kernel->is_running = try_cached_kallsyms(binary, kernel, &running) ||
+			     try_kallsyms(binary, kernel, LIVE_KALLSYMS, !id->size);
+	return kernel->is_running;
+}
+
+static bool try_vmlinux(struct binary *binary, struct kernel *kernel, struct elf_file *file)
+{
+	u64 anchor = binary->anchor;
+	kernel->vmlinux = image_new(binary->catalog, file);
+	if (kernel->vmlinux && (!anchor || elf_symbol_address(&kernel->vmlinux->symbols, anchor_name(binary), &anchor))) {
+		kernel->slide = binary->anchor - anchor;
+		return true;
+	}
+	image_free(MOVE(kernel->vmlinux));
+	return false;
+}
+
+static bool try_what_was_given(struct binary *binary, struct kernel *kernel)
+{
+	const struct search_options *options = &binary->catalog->options;
+	if (options->kallsyms ? try_kallsyms(binary, kernel, options->kallsyms, false) :
+				try_vmlinux(binary, kernel, open_if_recorded(binary, options->vmlinux, GIVEN_BY_USER)))
+		return true;
+	binary_set_problem(binary, PROBLEM_MISMATCH, "%s does not give the address of %s",
+			   options->kallsyms ? options->kallsyms : options->vmlinux, anchor_name(binary));
+	return false;
+}
+
+static bool try_everywhere(struct binary *binary, struct kernel *kernel)
+{
+	if (!binary->anchor) {
+		binary_set_problem(binary, PROBLEM_MISMATCH,
+				   "perf record was not allowed to see where the kernel was (kernel.kptr_restrict); "
+				   "give --kallsyms a copy of " LIVE_KALLSYMS " from the same boot");
+		return false;
+	}
+	if (try_recorded_kallsyms(binary, kernel) || try_running_kernel(binary, kernel) ||
+	    try_cached_kallsyms(binary, kernel, &binary->identity.build_id) ||
+	    try_vmlinux(binary, kernel, find_vmlinux(binary)))
+		return true;
+	free(MOVE(binary->explanation));
+	binary_set_problem(binary, PROBLEM_MISSING,
+			   "no symbols of the recorded build could be read (it is not the running kernel, or "
+			   "kernel.kptr_restrict hides them); give --vmlinux or --kallsyms");
+	return false;
+}
+
+static void unload(void *tables)
+{
+	struct kernel *kernel = tables;
+	image_free(kernel->vmlinux);
+	kallsyms_free(&kernel->kallsyms);
+	kallsyms_free(&kernel->live);
+	free(kernel);
+}
+
+static void load(struct binary *binary)
+{
+	const struct search_options *options = &binary->catalog->options;
+	struct kernel *kernel = NEW(struct kernel);
+	if (options->kallsyms || options->vmlinux ? try_what_was_given(binary, kernel) : try_everywhere(binary, kernel))
+		binary->tables = kernel;
+	else
+		unload(kernel);
+}
+
+static struct symbol find(struct binary *binary, u64 address)
+{
+	const struct kernel *kernel = binary->tables;
+	const struct ranges *symbols = &kernel->kallsyms.kernel;
+	address -= kernel->slide;
+	struct symbol symbol = { SYMBOL_NAMED, range_before(symbols, address) };
+	if (kernel->vmlinux)
+		symbol = image_find(kernel->vmlinux, address);
+	/* Each symbol ends where the next starts, and the last one within a page. */
+	else if (symbol.index == NO_RANGE ||
+		 (symbol.index + 1 == symbols->all.count && address - range_start(symbols, symbol.index) >= KIB(4)))
+		symbol.kind = SYMBOL_NONE;
+	else
+		symbol.start = range_start(symbols, symbol.index);
+	symbol.start += kernel->slide;
+	return symbol;
+}
+
+static void put_name(struct buffer *out, struct binary *binary, struct symbol symbol)
+{
+	const struct kernel *kernel = binary->tables;
+	if (kernel->vmlinux)
+		put_image_name(out, binary, kernel->vmlinux, symbol);
+	else
+		put_kallsyms_name(out, &kernel->kallsyms, &kernel->kallsyms.kernel, symbol.index);
+}
+
+const struct binary_kind kernel_kind = { load, unload, find, put_name, .is_kernel = true };
+
+struct kernel *kernel_of(const struct catalog *catalog)
+{
+	struct binary *binary = catalog->kernel;
+	if (binary)
+		binary_load(binary);
+	return binary ? binary->tables : NULL;
+}
+
+bool is_from_running_kernel(const struct catalog *catalog)
+{
+	const struct binary *binary = catalog->kernel;
+	const struct perfsift_metadata *metadata = &catalog->recording->metadata;
+	if (binary && binary->identity.build_id.size) {
+		struct perfsift_build_id running = running_build_id();
+		return same_build_id(&binary->identity.build_id, &running);
+	}
+	struct utsname here;
+	if (metadata->os_release && uname(&here) == 0)
+		return equal(metadata->os_release, here.release) && (!metadata->arch || equal(metadata->arch, here.machine));
+	return kernel_of(catalog) && kernel_of(catalog)->is_running;
+}
+
+const struct kallsyms *live_kallsyms(struct kernel *kernel)
+{
+	if (once_begin(&kernel->has_live)) {
+		if (kernel->is_running)
+			kallsyms_load(&kernel->live, LIVE_KALLSYMS);
+		once_end(&kernel->has_live);
+	}
+	return kernel->live.kernel.all.count ? &kernel->live : NULL;
+}

@@ -1,0 +1,21 @@
+/* The kernel's names: from a vmlinux or a kallsyms of the build that was recorded, wherever KASLR had put it. */
+#pragma once
+
+#include "binary/image.h"
+#include "binary/kallsyms.h"
+
+struct kernel {
+	struct image *vmlinux; /* or else: */
+	struct kallsyms kallsyms;
+	u64 slide; /* from the addresses in those to the recorded ones */
+	bool is_running;
+	/* What is loaded now, for when `kallsyms` is a copy from another time. */
+	struct once has_live;
+	struct kallsyms live;
+};
+
+/* The recorded kernel's tables, or NULL. */
+struct kernel *kernel_of(const struct catalog *catalog);
+bool is_from_running_kernel(const struct catalog *catalog);
+/* NULL unless the recorded kernel is running and shows its addresses. */
+const struct kallsyms *live_kallsyms(struct kernel *kernel);

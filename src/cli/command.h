@@ -1,0 +1,71 @@
+/* What a command is made of. Its options are described once, for both parsing and --help. */
+#pragma once
+
+#include "analysis/findings.h"
+#include "base/sink.h"
+
+/* What the options that commands share have asked for, and what the command then works with. */
+struct invocation {
+	struct session_options options;
+	const char *output;
+	struct session *session;
+	struct sink sink;
+	struct findings findings;
+	struct arena arena;
+	void *settings; /* the command's own */
+};
+
+struct flag {
+	const char *name;
+	char letter;
+	const char *argument; /* its name in the help; NULL if there is none */
+	const char *help; /* NULL for another spelling of a flag that is listed */
+	/* Called with the argument. Without this function, the flag sets the member at `offset`. */
+	struct error *(*parse)(struct invocation *invocation, const struct flag *flag, char *argument);
+	size_t offset; /* of a bool, or of a string if there is an argument */
+	int value; /* for `parse` to tell its flags apart */
+	/* For an argument that may be left out: whether the next word is it, rather than the file. */
+	bool (*is_argument)(const char *word);
+};
+
+struct flag_group {
+	const char *title;
+	const struct flag *flags;
+	size_t count;
+	bool is_shared; /* offsets are in the invocation, and not in the settings */
+};
+
+enum { MOST_FLAG_GROUPS = 5 };
+
+struct command {
+	const char *name;
+	const char *summary;
+	const char *examples;
+	const struct flag_group *groups[MOST_FLAG_GROUPS];
+	size_t settings_size;
+	/* Before the options are parsed, and after. Each may be NULL. */
+	void (*set_defaults)(struct invocation *invocation);
+	struct error *(*prepare)(struct invocation *invocation);
+	/* The session and the sink are open. */
+	struct error *(*run)(struct invocation *invocation);
+	bool streams; /* it writes while it reads */
+};
+
+extern const struct command report_command, script_command, export_command, info_command, dump_command;
+extern const struct flag_group filter_flags, name_flags, general_flags;
+
+/* Sets `wants_help` and stops if it meets --help. */
+struct error *parse_flags(const struct command *command, int argc, char **argv, struct invocation *invocation,
+			  bool *wants_help);
+void put_command_help(struct buffer *out, const struct command *command);
+
+/* For flags' `parse` functions. */
+struct error *parse_number(const struct flag *flag, const char *text, u64 least, u64 most, u64 *number);
+struct error *parse_percent(const struct flag *flag, const char *text, double *percent);
+/* The index of `text` among `names`. */
+struct error *parse_choice(const struct flag *flag, const char *text, const char *const *names, size_t count, int *index);
+struct error *parse_input(struct invocation *invocation, const struct flag *flag, char *path);
+/* Accepts a flag of perf's that changes nothing here. */
+struct error *ignore_flag(struct invocation *invocation, const struct flag *flag, char *argument);
+/* Sets the enum at the flag's offset in the settings to the flag's value. */
+struct error *set_to_value(struct invocation *invocation, const struct flag *flag, char *argument);

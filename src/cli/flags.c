@@ -1,0 +1,183 @@
+/* Parses a command line, and writes help, from tables of flags. */
+#include "base/text.h"
+#include "cli/command.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <getopt.h>
+
+enum { FIRST_LONG_CODE = 256, HELP_COLUMN = 30, HELP_WIDTH = 100 };
+
+struct known_flag {
+	const struct flag *flag;
+	void *base; /* of its offset */
+};
+
+struct parser {
+	VECTOR(struct known_flag) flags;
+	VECTOR(struct option) long_options;
+	struct buffer letters;
+};
+
+static void parser_free(struct parser *parser)
+{
+	vector_free(&parser->flags);
+	vector_free(&parser->long_options);
+	buffer_free(&parser->letters);
+}
+
+static void add_flag(struct parser *parser, const struct flag *flag, void *base)
+{
+	int kind = flag->is_argument ? optional_argument : flag->argument ? required_argument : no_argument;
+	vector_push(&parser->long_options, (struct option){ flag->name, kind, NULL, FIRST_LONG_CODE + (int)parser->flags.count });
+	vector_push(&parser->flags, (struct known_flag){ flag, base });
+	if (flag->letter) {
+		put_char(&parser->letters, flag->letter);
+		put_repeated(&parser->letters, ':', kind);
+	}
+}
+
+static void build_parser(struct parser *parser, const struct command *command, struct invocation *invocation)
+{
+	/* Files come in order as code 1, and a missing argument as ':'. */
+	put_string(&parser->letters, "-:h");
+	for (const struct flag_group *const *group = command->groups; *group; group++)
+		for (size_t i = 0; i < (*group)->count; i++)
+			add_flag(parser, &(*group)->flags[i], (*group)->is_shared ? invocation : invocation->settings);
+	vector_push(&parser->long_options, (struct option){ "help", no_argument, NULL, 'h' });
+	vector_push(&parser->long_options, (struct option){ 0 });
+}
+
+static const struct known_flag *flag_of_code(const struct parser *parser, int code)
+{
+	FOR_EACH (known, &parser->flags)
+		if (known->flag->letter == code || known - parser->flags.items == code - FIRST_LONG_CODE)
+			return known;
+	return NULL;
+}
+
+static struct error *apply_flag(const struct known_flag *known, struct invocation *invocation, char *argument)
+{
+	const struct flag *flag = known->flag;
+	void *member = (char *)known->base + flag->offset;
+	if (flag->parse)
+		return flag->parse(invocation, flag, argument ? arena_string(&invocation->arena, argument) : NULL);
+	if (flag->argument)
+		*(const char **)member = argument;
+	else
+		*(bool *)member = true;
+	return NULL;
+}
+
+struct error *parse_input(struct invocation *invocation, const struct flag *flag, char *path)
+{
+	if (invocation->options.path)
+		return error_usage("there are two recordings, '%s' and '%s'; give one", invocation->options.path, path);
+	invocation->options.path = path;
+	return NULL;
+}
+
+struct error *parse_flags(const struct command *command, int argc, char **argv, struct invocation *invocation,
+			  bool *wants_help)
+{
+	AUTO(parser_free) struct parser parser = { 0 };
+	build_parser(&parser, command, invocation);
+	for (int code; (code = getopt_long(argc, argv, buffer_string(&parser.letters), parser.long_options.items, NULL)) != -1;) {
+		const struct known_flag *known = flag_of_code(&parser, code);
+		*wants_help = code == 'h';
+		if (*wants_help)
+			return NULL;
+		if (code == ':')
+			return error_usage("%s needs a value", argv[optind - 1]);
+		if (code == '?' && optopt > 0 && optopt < FIRST_LONG_CODE)
+			return error_usage("%s has no option -%c", command->name, optopt);
+		if (code == '?')
+			return error_usage("%s has no option %s", command->name, argv[optind - 1]);
+		if (known && known->flag->is_argument && !optarg && optind < argc && known->flag->is_argument(argv[optind]))
+			optarg = argv[optind++];
+		TRY(known ? apply_flag(known, invocation, optarg) : parse_input(invocation, NULL, optarg));
+	}
+	for (; optind < argc; optind++)
+		TRY(parse_input(invocation, NULL, argv[optind]));
+	return NULL;
+}
+
+static void put_wrapped(struct buffer *out, size_t line_start, const char *text)
+{
+	while (*text) {
+		size_t size = strcspn(text, " ");
+		if (out->size - line_start + size >= HELP_WIDTH) {
+			put_char(out, '\n');
+			line_start = out->size;
+			pad_right(out, line_start, HELP_COLUMN - 1);
+		}
+		put_format(out, " %.*s", (int)size, text);
+		text += size + (text[size] != 0);
+	}
+	put_char(out, '\n');
+}
+
+static void put_flag_help(struct buffer *out, const struct flag *flag)
+{
+	size_t start = out->size;
+	put_format(out, "  %c%c%c --%s", flag->letter ? '-' : ' ', flag->letter ? flag->letter : ' ', flag->letter ? ',' : ' ', flag->name);
+	if (flag->argument)
+		put_format(out, flag->is_argument ? " [%s]" : " %s", flag->argument);
+	put_char(out, ' ');
+	pad_right(out, start, HELP_COLUMN - 1);
+	put_wrapped(out, start, flag->help);
+}
+
+void put_command_help(struct buffer *out, const struct command *command)
+{
+	put_format(out, "Usage: perfsift %s [OPTIONS] [FILE]\n\n%s.\nFILE is perf.data if it is left out, and - is standard input.\n",
+		   command->name, command->summary);
+	for (const struct flag_group *const *group = command->groups; *group; group++) {
+		put_format(out, "\n%s:\n", (*group)->title);
+		for (size_t i = 0; i < (*group)->count; i++)
+			if ((*group)->flags[i].help)
+				put_flag_help(out, &(*group)->flags[i]);
+	}
+	put_format(out, "\nExamples:\n%s", command->examples);
+}
+
+struct error *parse_number(const struct flag *flag, const char *text, u64 least, u64 most, u64 *number)
+{
+	char *end;
+	errno = 0;
+	*number = strtoull(text, &end, 10);
+	if (!isdigit((u8)*text) || *end || errno || *number < least || *number > most)
+		return error_usage("--%s: '%s' is not a number from %" PRIu64 " to %" PRIu64, flag->name, text, least, most);
+	return NULL;
+}
+
+struct error *parse_percent(const struct flag *flag, const char *text, double *percent)
+{
+	char *end;
+	*percent = strtod(text, &end);
+	if (end == text || (*end && !equal(end, "%")) || !(*percent >= 0 && *percent <= 100))
+		return error_usage("--%s: '%s' is not a percentage", flag->name, text);
+	return NULL;
+}
+
+struct error *parse_choice(const struct flag *flag, const char *text, const char *const *names, size_t count, int *index)
+{
+	*index = name_index(names, count, text);
+	if (*index >= 0)
+		return NULL;
+	AUTO(buffer_free) struct buffer list = { 0 };
+	for (size_t i = 0; i < count; i++)
+		put_format(&list, "%s%s", i ? ", " : "", names[i]);
+	return error_usage("--%s: '%s' is not one of: %s", flag->name, text, buffer_string(&list));
+}
+
+struct error *ignore_flag(struct invocation *invocation, const struct flag *flag, char *argument)
+{
+	return NULL;
+}
+
+struct error *set_to_value(struct invocation *invocation, const struct flag *flag, char *argument)
+{
+	memcpy((char *)invocation->settings + flag->offset, &flag->value, sizeof(flag->value));
+	return NULL;
+}

@@ -1,0 +1,168 @@
+/* Picks the command, runs it, and turns what happened into messages and an exit status. */
+#include "base/file.h"
+#include "base/text.h"
+#include "cli/command.h"
+#include "cli/progress.h"
+#include "output/escape.h"
+
+#include <signal.h>
+#include <sys/stat.h>
+
+enum exit_status { EXIT_DONE, EXIT_FAILED, EXIT_USAGE, EXIT_DAMAGED };
+
+static const struct command *const commands[] = { &report_command, &script_command, &export_command };
+
+static void say(const char *message, const char *suffix)
+{
+	AUTO(buffer_free) struct buffer line = { 0 };
+	put_string(&line, "perfsift: ");
+	put_printable(&line, message);
+	put_format(&line, "%s\n", suffix);
+	write_all(STDERR_FILENO, line.bytes, line.size);
+}
+
+static void put_overview(struct buffer *out)
+{
+	put_string(out, "Usage: perfsift COMMAND [OPTIONS] [FILE]\n\nReads what `perf record` wrote.\n\nCommands:\n");
+	for (size_t i = 0; i < COUNT_OF(commands); i++)
+		put_format(out, "  %-8s %s\n", commands[i]->name, commands[i]->summary);
+	put_string(out, "\nExamples:\n"
+			"  perf record -g ./program && perfsift report\n"
+			"  perfsift report --help\n"
+			"\nExit status: 0 done; 1 failed; 2 wrong usage; 3 the recording was damaged, and the result\n"
+			"covers what was intact.\n");
+}
+
+static struct error *print(struct buffer *text)
+{
+	struct error *error = write_all(STDOUT_FILENO, text->bytes, text->size) ?
+				      NULL :
+				      error_new("cannot write to standard output: %m");
+	buffer_free(text);
+	return error;
+}
+
+/* Files are mapped, so one that shrinks under us, or a disk that fails, shows as this signal. */
+static void on_bus_error(int signal)
+{
+	static const char message[] = "perfsift: a file was cut short, or its disk failed, while it was being read\n";
+	(void)!write(STDERR_FILENO, message, sizeof(message) - 1);
+	_exit(EXIT_FAILED);
+}
+
+static bool is_same_file(const char *a, const char *b)
+{
+	AUTO_FREE char *first = realpath(a, NULL);
+	AUTO_FREE char *second = realpath(b, NULL);
+	return first && second && equal(first, second);
+}
+
+/* Not if the result may be going to the same terminal meanwhile, itself or through a pager. */
+static bool has_room_for_progress(const struct command *command, const struct invocation *invocation)
+{
+	struct stat output;
+	return isatty(STDERR_FILENO) &&
+	       (!command->streams || invocation->output || (fstat(STDOUT_FILENO, &output) == 0 && S_ISREG(output.st_mode)));
+}
+
+static struct error *run_command(const struct command *command, struct invocation *invocation)
+{
+	struct progress progress = { 0 };
+	struct session_options options = invocation->options;
+	options.path = options.path ? options.path : "perf.data";
+	if (invocation->output && is_same_file(invocation->output, options.path))
+		return error_usage("the output, %s, is the recording itself", invocation->output);
+	if (has_room_for_progress(command, invocation)) {
+		options.on_progress = progress_update;
+		options.progress_context = &progress;
+	}
+	invocation->options.filter = (struct filter){ 0 };
+	TRY(session_open(&options, &invocation->session));
+	TRY(sink_open(&invocation->sink, invocation->output));
+	TRY(command->run(invocation));
+	TRY(sink_commit(&invocation->sink));
+	gather_findings(invocation->session, &invocation->findings);
+	return NULL;
+}
+
+static struct error *invoke(const struct command *command, int argc, char **argv, struct invocation *invocation)
+{
+	bool wants_help = false;
+	invocation->options.order = ORDER_CAUSAL;
+	invocation->settings = arena_allocate(&invocation->arena, command->settings_size);
+	if (command->set_defaults)
+		command->set_defaults(invocation);
+	TRY(parse_flags(command, argc, argv, invocation, &wants_help));
+	if (wants_help) {
+		struct buffer help = { 0 };
+		put_command_help(&help, command);
+		return print(&help);
+	}
+	if (command->prepare)
+		TRY(command->prepare(invocation));
+	return run_command(command, invocation);
+}
+
+static const struct command *command_named(const char *name)
+{
+	for (size_t i = 0; i < COUNT_OF(commands); i++)
+		if (equal(commands[i]->name, name))
+			return commands[i];
+	return NULL;
+}
+
+static struct error *answer_without_command(int argc, char **argv)
+{
+	struct buffer text = { 0 };
+	const struct command *topic = argc > 2 ? command_named(argv[2]) : NULL;
+	if (argc < 2)
+		return error_usage("a command is needed, as in `perfsift report`");
+	if (equal(argv[1], "--version") || equal(argv[1], "version"))
+		put_string(&text, "perfsift " PERFSIFT_VERSION "\n");
+	else if (!equal(argv[1], "--help") && !equal(argv[1], "-h") && !equal(argv[1], "help"))
+		return error_usage("there is no command '%s'", argv[1]);
+	else if (topic)
+		put_command_help(&text, topic);
+	else
+		put_overview(&text);
+	return print(&text);
+}
+
+static enum exit_status report_error(struct error *error, const struct command *command)
+{
+	AUTO_FREE char *hint = format_string(" (see `perfsift %s%s--help`)", command ? command->name : "", command ? " " : "");
+	enum exit_status status = error->is_usage ? EXIT_USAGE : EXIT_FAILED;
+	say(error->message, error->is_usage ? hint : "");
+	error_free(error);
+	return status;
+}
+
+static enum exit_status report_findings(const struct findings *findings)
+{
+	FOR_EACH (warning, &findings->warnings)
+		say(*warning, "");
+	if (findings->damage)
+		say(findings->damage, "");
+	return findings->damage ? EXIT_DAMAGED : EXIT_DONE;
+}
+
+static void invocation_free(struct invocation *invocation)
+{
+	sink_close(&invocation->sink);
+	findings_free(&invocation->findings);
+	session_close(&invocation->session);
+	filter_free(&invocation->options.filter);
+	arena_free(&invocation->arena);
+}
+
+int main(int argc, char **argv)
+{
+	/* A closed pipe and a file past its size limit then fail like any other write. */
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
+	signal(SIGBUS, on_bus_error);
+	const struct command *command = argc > 1 ? command_named(argv[1]) : NULL;
+	AUTO(invocation_free) struct invocation invocation = { 0 };
+	struct error *error = command ? invoke(command, argc - 1, argv + 1, &invocation) : answer_without_command(argc, argv);
+	return (int)(error ? report_error(error, command) : report_findings(&invocation.findings));
+}

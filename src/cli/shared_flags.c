@@ -1,0 +1,151 @@
+/* The options that several commands take. */
+#include "base/text.h"
+#include "cli/command.h"
+
+#include <ctype.h>
+#include <sys/stat.h>
+
+static void *member_of(struct invocation *invocation, const struct flag *flag)
+{
+	return (char *)invocation + flag->offset;
+}
+
+/* Commas part the names, except inside an event's /terms/ or a C++ name's brackets. */
+static struct error *parse_names(struct invocation *invocation, const struct flag *flag, char *text)
+{
+	string_vector *names = member_of(invocation, flag);
+	bool has_terms = names == &invocation->options.filter.events, is_in_terms = false;
+	int depth = 0;
+	vector_push(names, text);
+	for (char *c = text; *c; c++) {
+		depth += (strchr("<(", *c) != NULL) - (strchr(">)", *c) != NULL);
+		is_in_terms ^= has_terms && *c == '/';
+		if (*c == ',' && depth <= 0 && !is_in_terms) {
+			*c = '\0';
+			vector_push(names, c + 1);
+		}
+	}
+	return NULL;
+}
+
+static struct error *parse_ids(struct invocation *invocation, const struct flag *flag, char *text)
+{
+	interval_vector *ids = member_of(invocation, flag);
+	for (char *last; (last = strsep(&text, ","));) {
+		const char *first = strsep(&last, "-");
+		struct interval interval;
+		TRY(parse_number(flag, first, 0, INT32_MAX, &interval.first));
+		TRY(parse_number(flag, last ? last : first, interval.first, INT32_MAX, &interval.last));
+		vector_push(ids, interval);
+	}
+	return NULL;
+}
+
+/* Exactly, which a double is not. An empty text leaves `time` as it is. */
+static struct error *parse_seconds(const struct flag *flag, char *text, u64 *time)
+{
+	if (!text || !*text)
+		return NULL;
+	const char *whole = strsep(&text, ".");
+	TRY(parse_number(flag, whole, 0, UINT64_MAX / NS_PER_SECOND - 1, time));
+	*time *= NS_PER_SECOND;
+	for (u64 unit = NS_PER_SECOND / 10; text && *text; unit /= 10, text++) {
+		if (!isdigit((u8)*text) || !unit)
+			return error_usage("--time takes seconds, with up to nine decimals");
+		*time += unit * (*text - '0');
+	}
+	return NULL;
+}
+
+/* "10%-30%"; or "10%/2" for the second tenth; or "10%" for the first. */
+static struct error *parse_share(const struct flag *flag, char *text, struct interval *share)
+{
+	bool is_range = strchr(text, '-');
+	double first, last;
+	u64 number = 1;
+	TRY(parse_percent(flag, strsep(&text, "-/"), &first));
+	if (is_range) {
+		TRY(parse_percent(flag, text, &last));
+	} else {
+		if (text)
+			TRY(parse_number(flag, text, 1, first > 0 ? (u64)(100.001 / first) : 1, &number));
+		last = first * (double)number;
+		first = last - first;
+	}
+	*share = (struct interval){ (u64)(first * 1e4 + 0.5), (u64)(last * 1e4 + 0.5) };
+	return NULL;
+}
+
+static struct error *parse_times(struct invocation *invocation, const struct flag *flag, char *text)
+{
+	struct filter *filter = &invocation->options.filter;
+	bool is_share = strchr(text, '%');
+	FOR_EACH_WORD (word, text, is_share ? ", " : " ") {
+		struct interval interval = { 0, UINT64_MAX };
+		char *rest = word;
+		TRY(is_share ? parse_share(flag, word, &interval) : parse_seconds(flag, strsep(&rest, ","), &interval.first));
+		if (!is_share)
+			TRY(parse_seconds(flag, rest, &interval.last));
+		if (interval.first > interval.last)
+			return error_usage("--time: a range ends before it starts");
+		vector_push(is_share ? &filter->shares : &filter->times, interval);
+	}
+	return NULL;
+}
+
+/* A mistyped path would otherwise only show as missing names. */
+static struct error *parse_existing_path(struct invocation *invocation, const struct flag *flag, char *path)
+{
+	struct stat status;
+	if (stat(path, &status) != 0)
+		return error_new("--%s: %s: %m", flag->name, path);
+	*(const char **)member_of(invocation, flag) = path;
+	return NULL;
+}
+
+static struct error *parse_threads(struct invocation *invocation, const struct flag *flag, char *text)
+{
+	u64 count;
+	TRY(parse_number(flag, text, 1, MAX_THREADS, &count));
+	invocation->options.threads = count;
+	return NULL;
+}
+
+static struct error *parse_max_stack(struct invocation *invocation, const struct flag *flag, char *text)
+{
+	return parse_number(flag, text, 1, UINT32_MAX, &invocation->options.max_stack);
+}
+
+#define AT(member) offsetof(struct invocation, member)
+
+static const struct flag filters[] = {
+	{ "event", 'e', "NAMES", "only these events", parse_names, AT(options.filter.events) },
+	{ "pid", 0, "IDS", "only these processes, as in 100,200-210", parse_ids, AT(options.filter.pids) },
+	{ "tid", 0, "IDS", "only these threads", parse_ids, AT(options.filter.tids) },
+	{ "comms", 'c', "NAMES", "only threads of these names", parse_names, AT(options.filter.comms) },
+	{ "dsos", 'd', "NAMES", "only samples in these binaries, by name or path", parse_names, AT(options.filter.dsos) },
+	{ "symbols", 'S', "NAMES", "only samples in these functions", parse_names, AT(options.filter.symbols) },
+	{ "cpu", 'C', "CPUS", "only these CPUs, as in 0,4-7", parse_ids, AT(options.filter.cpus) },
+	{ "time", 0, "RANGES", "only START,STOP in seconds, either of which may be empty; or 10%-30%; or 10%/2 for the second tenth", parse_times },
+};
+
+static const struct flag names[] = {
+	{ "symfs", 0, "DIR", "look for binaries and JIT maps under DIR", parse_existing_path, AT(options.search.symfs) },
+	{ "kallsyms", 0, "FILE", "a copy of the recorded kernel's /proc/kallsyms", parse_existing_path, AT(options.search.kallsyms) },
+	{ "vmlinux", 'k', "FILE", "the recorded kernel, with symbols", parse_existing_path, AT(options.search.vmlinux) },
+	{ "buildid-dir", 0, "DIR", "perf's cache of binaries (default: ~/.debug)", NULL, AT(options.search.buildid_dir) },
+	{ "no-demangle", 0, NULL, "leave C++, Rust and OCaml names as they are", NULL, AT(options.search.keep_mangled) },
+	{ "demangle", .parse = ignore_flag },
+	{ "max-stack", 0, "N", "keep only the innermost N frames of each stack", parse_max_stack },
+};
+
+static const struct flag general[] = {
+	{ "input", 'i', "FILE", "the recording", parse_input },
+	{ "output", 'o', "FILE", "write here, whole or not at all (default: standard output)", NULL, AT(output) },
+	{ "threads", 'j', "N", "how many threads to use (default: the CPUs, up to 8)", parse_threads },
+	{ "force", 'f', .parse = ignore_flag },
+};
+
+const struct flag_group filter_flags = { "Filters", filters, COUNT_OF(filters), true };
+const struct flag_group name_flags = { "Names", names, COUNT_OF(names), true };
+const struct flag_group general_flags = { "General", general, COUNT_OF(general), true };

@@ -1,0 +1,83 @@
+#include "format/batch.h"
+
+void batch_clear(struct batch *batch)
+{
+	FOR_EACH (span, &batch->spans)
+		block_release(span->block);
+	batch->spans.count = 0;
+	batch->size = 0;
+}
+
+void batch_free(struct batch *batch)
+{
+	batch_clear(batch);
+	vector_free(&batch->spans);
+}
+
+void walk_start(struct walk *walk, const struct batch *batch, const struct events *events, enum walk_kind kind)
+{
+	walk->events = events;
+	walk->is_ordered = kind != WALK_ANY_ORDER;
+	walk->spans.count = walk->lanes.count = walk->opened = 0;
+	FOR_EACH (span, &batch->spans)
+		if (kind == WALK_IN_ORDER || (kind == WALK_CHANGES) == ((span->flags & SPAN_CHANGES) != 0))
+			vector_push(&walk->spans, *span);
+	vector_reserve(&walk->lanes, walk->spans.count);
+	walk->current = NULL;
+	walk->rival = LAST_MOMENT;
+	walk_switch(walk);
+}
+
+void walk_free(struct walk *walk)
+{
+	vector_free(&walk->spans);
+	vector_free(&walk->lanes);
+}
+
+static void push_lane(struct walk *walk, struct lane lane)
+{
+	struct lane *lanes = walk->lanes.items;
+	size_t i = walk->lanes.count++;
+	for (; i && is_before(lane.at, lanes[(i - 1) / 2].at); i = (i - 1) / 2)
+		lanes[i] = lanes[(i - 1) / 2];
+	lanes[i] = lane;
+}
+
+/* Takes out the earliest lane, and puts `lane` in. */
+static struct span *exchange_lane(struct walk *walk, struct lane lane)
+{
+	struct lane *lanes = walk->lanes.items;
+	struct span *earliest = lanes[0].span;
+	size_t i = 0;
+	for (size_t child; (child = 2 * i + 1) < walk->lanes.count; i = child) {
+		child += child + 1 < walk->lanes.count && is_before(lanes[child + 1].at, lanes[child].at);
+		if (is_before(lane.at, lanes[child].at))
+			break;
+		lanes[i] = lanes[child];
+	}
+	lanes[i] = lane;
+	return earliest;
+}
+
+static struct moment first_unopened(const struct walk *walk)
+{
+	return walk->opened < walk->spans.count ? walk->spans.items[walk->opened].at : LAST_MOMENT;
+}
+
+void walk_switch(struct walk *walk)
+{
+	struct span *old = walk->current && walk->current->begin != walk->current->end ? walk->current : NULL;
+	if (walk->lanes.count && is_before(walk->lanes.items[0].at, first_unopened(walk))) {
+		walk->current = exchange_lane(walk, old ? (struct lane){ old->at, old } :
+							  walk->lanes.items[--walk->lanes.count]);
+	} else {
+		if (old)
+			push_lane(walk, (struct lane){ old->at, old });
+		walk->current = walk->opened < walk->spans.count ? &walk->spans.items[walk->opened++] : NULL;
+	}
+	if (!walk->is_ordered)
+		return;
+	walk->rival = first_unopened(walk);
+	if (walk->lanes.count && is_before(walk->lanes.items[0].at, walk->rival))
+		walk->rival = walk->lanes.items[0].at;
+}

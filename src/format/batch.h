@@ -1,0 +1,64 @@
+/* A batch is all the records of one slice of time. Any thread may walk it, in order or not. */
+#pragma once
+
+#include "format/span.h"
+
+/* A record that is still as stored. */
+struct stored {
+	const u8 *bytes;
+	size_t size;
+	struct moment at;
+	u64 offset;
+	const struct block *block;
+};
+
+struct batch {
+	size_t number; /* counts from 0 */
+	span_vector spans; /* by their first record */
+	size_t size;
+};
+
+void batch_clear(struct batch *batch);
+void batch_free(struct batch *batch);
+
+enum walk_kind {
+	WALK_ANY_ORDER, /* the fastest; the records that change state are left out */
+	WALK_IN_ORDER,
+	WALK_CHANGES, /* in order, and only the records that change state */
+};
+
+/* A span that is being merged. These are small, so that their heap is cheap to reorder after every record. */
+struct lane {
+	struct moment at;
+	struct span *span;
+};
+
+/* Starts zeroed, and may be used for one batch after another. */
+struct walk {
+	const struct events *events;
+	bool is_ordered;
+	span_vector spans;
+	size_t opened; /* how many of them were begun */
+	VECTOR(struct lane) lanes; /* a heap of those that are begun and not finished, but for `current` */
+	struct span *current;
+	struct moment rival; /* `current` goes on until it gets here */
+};
+
+void walk_start(struct walk *walk, const struct batch *batch, const struct events *events, enum walk_kind kind);
+void walk_free(struct walk *walk);
+/* Makes `current` the span that has the next record, or NULL. */
+void walk_switch(struct walk *walk);
+
+ALWAYS_INLINE bool walk_next(struct walk *walk, struct stored *record)
+{
+	struct span *span = walk->current;
+	if (unlikely(!span))
+		return false;
+	size_t size = span_first_size(span, walk->events->swap);
+	*record = (struct stored){ span->begin, size, span->at, span->offset, span->block };
+	__builtin_prefetch(span->begin + 512);
+	span_advance(span, size, walk->events);
+	if (span->begin == span->end || is_before(walk->rival, span->at))
+		walk_switch(walk);
+	return true;
+}

@@ -1,0 +1,60 @@
+/* One stored record: its header, its event and time, and its decoded form. */
+#pragma once
+
+#include "format/record_types.h"
+#include "format/sample.h"
+
+struct record_header {
+	u32 type;
+	u16 misc;
+	u16 size;
+};
+
+ALWAYS_INLINE struct record_header header_at(const u8 *record, bool swap)
+{
+	return (struct record_header){ load_u32(record, swap), load_u16(record + 4, swap), load_u16(record + 6, swap) };
+}
+
+/* Decodes one record after another. Starts zeroed but for `events`. */
+struct decoder {
+	const struct events *events;
+	struct perfsift_record record; /* valid until the next is decoded */
+	const struct event *sampled; /* whose sample `record` holds, if it does */
+	struct arena scratch;
+};
+
+void decoder_free(struct decoder *decoder);
+/* Clears the record, to hold a sample of `sampled` or, if that is NULL, anything else. */
+void decoder_reset(struct decoder *decoder, const struct event *sampled);
+/* Each returns false if the record is malformed. `size` includes what some types store after the record. */
+bool decode_other_record(struct decoder *decoder, const u8 *bytes, size_t size);
+
+ALWAYS_INLINE bool decode_sample_record(struct decoder *decoder, const u8 *bytes, size_t size)
+{
+	bool swap = decoder->events->swap;
+	const struct event *event = event_of_sample(decoder->events, bytes, size);
+	if (unlikely(!event || size < event->layout.head_size))
+		return false;
+	if (unlikely(event != decoder->sampled || decoder->scratch.total > KIB(256)))
+		decoder_reset(decoder, event);
+	decoder->record.misc = header_at(bytes, swap).misc;
+	decoder->record.bytes = (perfsift_bytes){ bytes, size };
+	return swap ? decode_sample(event, bytes, size, true, &decoder->record, &decoder->scratch) :
+		      decode_sample(event, bytes, size, false, &decoder->record, &decoder->scratch);
+}
+
+ALWAYS_INLINE bool decode_record(struct decoder *decoder, const u8 *bytes, size_t size)
+{
+	if (likely(header_at(bytes, decoder->events->swap).type == PERFSIFT_SAMPLE))
+		return decode_sample_record(decoder, bytes, size);
+	return decode_other_record(decoder, bytes, size);
+}
+
+/* These two are 0 for a record that has no time. The sample must fit its event. */
+u64 time_of_other_record(const struct events *events, const u8 *bytes, size_t size);
+
+ALWAYS_INLINE u64 time_of_sample(const struct event *event, const u8 *bytes, bool swap)
+{
+	u64 time = event->layout.time ? load_u64(bytes + event->layout.time, swap) : 0;
+	return time == UINT64_MAX ? 0 : time;
+}

@@ -1,0 +1,37 @@
+/* All that is known about a recording apart from its stream of records. */
+#pragma once
+
+#include "base/vector.h"
+#include "format/damage.h"
+#include "format/events.h"
+
+#include <time.h>
+
+struct event_description {
+	const char *name;
+	u64 first_id;
+};
+
+struct recording {
+	const char *name; /* for messages */
+	const char *directory; /* NULL unless the recording is one */
+	bool is_piped; /* in the format that perf writes to a pipe, wherever it is now */
+	bool is_old_format; /* has the first magic number */
+	bool is_unfinished; /* perf did not get to fill in the header */
+	bool is_live; /* it is arriving through a pipe */
+	struct timespec modified; /* the file's, which is no earlier than the end of recording */
+	u64 data_offset, data_size;
+	struct events events;
+	struct perfsift_metadata metadata;
+	VECTOR(struct event_description) descriptions;
+	perfsift_bytes tracing_data;
+	u64 unknown_features;
+	struct damage damage;
+	struct arena arena;
+};
+
+/* As uname gives it. A recording that does not say is taken to be from a machine like this one. */
+static inline const char *recorded_arch(const struct recording *recording)
+{
+	return recording->metadata.arch ? recording->metadata.arch : HOST_ARCH;
+}

@@ -1,0 +1,92 @@
+/* Addresses, with their symbols and binaries. */
+#include "output/escape.h"
+#include "output/script/printer.h"
+
+/* Pieces of text are copied in steps of this size, which is faster than to the byte, so they have room after them. */
+enum { STEP = 32 };
+
+static const char *keep_printable(struct printer *printer, const char *before, const char *text, const char *after, u32 *size)
+{
+	AUTO(buffer_free) struct buffer printable = { 0 };
+	put_string(&printable, before);
+	put_printable(&printable, text);
+	put_string(&printable, after);
+	*size = printable.size;
+	put_repeated(&printable, 0, STEP);
+	return arena_copy(&printer->arena, printable.bytes, printable.size);
+}
+
+static __attribute__((noinline)) void prepare_frame_text(struct printer *printer, u32 id)
+{
+	vector_extend_to(&printer->frames, (size_t)id + 1);
+	const struct frame *frame = frame_at(&printer->worker->session->frames, id);
+	struct frame_text *text = &printer->frames.items[id];
+	text->has_name = frame_has_name(frame);
+	text->start = frame->symbol.start;
+	text->name = keep_printable(printer, "", text->has_name ? frame->label : UNKNOWN_LABEL, "", &text->name_size);
+	text->binary = keep_printable(printer, " (", frame->binary ? frame->binary->long_name : frame_binary_name(frame), ")",
+				      &text->binary_size);
+}
+
+ALWAYS_INLINE void put_kept(struct buffer *out, const char *text, size_t size)
+{
+	char *to = buffer_room(out, size + STEP);
+	for (size_t done = 0; done < size; done += STEP)
+		memcpy(to + done, text + done, STEP);
+	out->size += size;
+}
+
+struct place place_of(struct printer *printer, struct call call)
+{
+	struct worker *worker = printer->worker;
+	const struct mapping *mapping = mapping_of(&worker->resolver, worker->view, call);
+	u32 id = frame_in(&worker->resolver, mapping, call);
+	if (unlikely(id >= printer->frames.count || !printer->frames.items[id].name))
+		prepare_frame_text(printer, id);
+	return (struct place){ call.address, mapping, &printer->frames.items[id] };
+}
+
+struct place place_of_any(struct printer *printer, u64 address)
+{
+	struct call call = { address, cpu_mode_of(printer->worker->record->misc), CALL_EXACT };
+	if (!is_guest_mode(call.mode))
+		call.mode = space_find(printer->worker->view->user, address) ? PERF_RECORD_MISC_USER : PERF_RECORD_MISC_KERNEL;
+	return place_of(printer, call);
+}
+
+void put_symbol(struct printer *printer, const struct place *place, bool with_offset)
+{
+	put_kept(&printer->out, place->text->name, place->text->name_size);
+	if (with_offset && place->text->has_name) {
+		put_string(&printer->out, "+0x");
+		put_hex(&printer->out, place->address - place->mapping->bias - place->text->start);
+	}
+}
+
+static bool has_offsets(const struct binary *binary)
+{
+	return binary->kind->is_file || binary->kind == &memory_kind;
+}
+
+void put_binary(struct printer *printer, const struct place *place)
+{
+	struct buffer *out = &printer->out;
+	if (!shows(printer, F_DSO))
+		return;
+	put_kept(out, place->text->binary, place->text->binary_size);
+	if (unlikely(shows(printer, F_DSOFF)) && place->mapping && has_offsets(place->mapping->binary)) {
+		out->size--;
+		put_string(out, "+0x");
+		put_hex(out, place->address - place->mapping->bias);
+		put_char(out, ')');
+	}
+}
+
+void put_place(struct printer *printer, const struct place *place)
+{
+	if (shows(printer, F_SYM)) {
+		put_char(&printer->out, ' ');
+		put_symbol(printer, place, shows(printer, F_SYMOFF));
+	}
+	put_binary(printer, place);
+}

@@ -1,0 +1,71 @@
+/* One worker's state while it prints a script, and the parts of a line that each file of this folder adds. */
+#pragma once
+
+#include "output/script/script.h"
+#include "stack/worker.h"
+
+/* A frame's name and binary, escaped once. */
+struct frame_text {
+	const char *name, *binary;
+	u32 name_size, binary_size;
+	u64 start; /* of the symbol */
+	bool has_name;
+};
+
+/* The start of a line: the command and the ids. It is the same for each sample of a thread. */
+struct lead {
+	u64 view_serial;
+	const struct perfsift_event *event;
+	struct buffer text;
+};
+
+struct printer {
+	const struct script_options *options;
+	struct worker *worker;
+	struct buffer out;
+	u64 fields; /* of the current record's event */
+	VECTOR(struct frame_text) frames; /* by id */
+	struct lead leads[VIEW_SLOTS];
+	VECTOR(struct buffer) event_names; /* by index, padded */
+	size_t widest_event_name;
+	struct arena arena;
+	/* These carry over from line to line, and so need a single worker. */
+	u64 base_time;
+	size_t widest_data_source;
+};
+
+static inline bool shows(const struct printer *printer, enum script_field field)
+{
+	return printer->fields >> field & 1;
+}
+
+/* The fields up to the time, which all lines begin with. `view` gives the command. */
+void put_line_start(struct printer *printer, const struct perfsift_record *record, const struct view *view);
+void put_sample_line(struct printer *printer);
+/* For --show-*-events. */
+void put_record_line(struct printer *printer);
+
+/* An address and what it resolves to. */
+struct place {
+	u64 address;
+	const struct mapping *mapping;
+	const struct frame_text *text;
+};
+
+struct place place_of(struct printer *printer, struct call call);
+/* For an address that may be the kernel's or the user's, whatever the sample's mode. */
+struct place place_of_any(struct printer *printer, u64 address);
+void put_symbol(struct printer *printer, const struct place *place, bool with_offset);
+/* " (binary)", if that field is shown. */
+void put_binary(struct printer *printer, const struct place *place);
+/* " symbol+0x10 (binary)", as far as those fields are shown. */
+void put_place(struct printer *printer, const struct place *place);
+
+void put_branch_stack(struct printer *printer);
+void put_registers(struct printer *printer, const struct perfsift_registers *registers, u64 mask);
+void put_data_source(struct buffer *out, u64 source);
+/* Seconds, with six or nine decimals. */
+void put_seconds(struct buffer *out, u64 time, int width, bool with_nanoseconds);
+void put_wall_time(struct buffer *out, u64 nanoseconds, bool with_nanoseconds);
+/* As in "4K". */
+void put_size(struct buffer *out, u64 size);

@@ -1,0 +1,33 @@
+/* A sample's stack as addresses, innermost first. */
+#pragma once
+
+#include "base/vector.h"
+#include "format/abi.h"
+
+enum call_kind {
+	CALL_EXACT, /* where a thread was interrupted */
+	CALL_RETURN, /* where it will return to, just after a call */
+	CALL_ENTRY, /* where it entered the kernel */
+};
+
+struct call {
+	u64 address;
+	u8 mode; /* a PERF_RECORD_MISC_ mode */
+	u8 kind;
+};
+
+typedef VECTOR(struct call) call_vector;
+
+/* Where the sample itself was taken. */
+static inline struct call sampled_call(const struct perfsift_record *record)
+{
+	return (struct call){ record->sample.ip, cpu_mode_of(record->misc), CALL_EXACT };
+}
+
+static inline bool event_has_stacks(const struct perfsift_event *event)
+{
+	return event->attr.sample_type & PERF_SAMPLE_CALLCHAIN;
+}
+
+/* Replaces `calls` with the sample's call chain. */
+void read_callchain(const struct perfsift_record *record, call_vector *calls);

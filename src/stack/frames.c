@@ -1,0 +1,76 @@
+#include "stack/frames.h"
+
+#include "format/abi.h"
+
+static u32 add_frame(struct frames *frames, struct frame frame, const char *label)
+{
+	u32 id = frames->count++;
+	struct frame **chunk = &frames->chunks[id >> FRAME_CHUNK_BITS];
+	if (!*chunk)
+		*chunk = NEW_ARRAY(struct frame, BIT(FRAME_CHUNK_BITS));
+	frame.label = intern_string(&frames->labels, label);
+	frame.label_size = strlen(label);
+	(*chunk)[id % BIT(FRAME_CHUNK_BITS)] = frame;
+	return id;
+}
+
+void frames_init(struct frames *frames)
+{
+	frames->chunks = NEW_ARRAY(struct frame *, FRAME_CHUNKS);
+	for (unsigned mode = 0; mode <= PERF_RECORD_MISC_CPUMODE_MASK; mode++)
+		add_frame(frames, (struct frame){ .mode = mode }, UNKNOWN_LABEL);
+}
+
+void frames_free(struct frames *frames)
+{
+	for (size_t i = 0; frames->chunks && i < FRAME_CHUNKS && frames->chunks[i]; i++)
+		free(frames->chunks[i]);
+	free(frames->chunks);
+	map_free(&frames->ids);
+	interner_free(&frames->labels);
+}
+
+static u32 known_id(struct frames *frames, u64 key)
+{
+	LOCK_SCOPE(&frames->mutex);
+	const u32 *id = map_find(&frames->ids, key);
+	return id ? *id : 0;
+}
+
+u32 frame_id_of(struct frames *frames, struct binary *binary, struct symbol symbol)
+{
+	u64 key = frame_key(binary, symbol);
+	u32 known = known_id(frames, key);
+	if (known)
+		return known;
+	/* Demangling is slow, so it is done outside the lock, and now and then twice. */
+	AUTO(buffer_free) struct buffer label = { 0 };
+	if (symbol.kind >= SYMBOL_UNNAMED)
+		put_symbol_name(&label, binary, symbol);
+	else
+		put_string(&label, UNKNOWN_LABEL);
+	u8 mode = binary->kind->is_kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER;
+	LOCK_SCOPE(&frames->mutex);
+	u32 *id = map_at(&frames->ids, key);
+	if (!*id)
+		*id = add_frame(frames, (struct frame){ binary, symbol, .mode = mode }, buffer_string(&label));
+	return *id;
+}
+
+const char *frame_binary_name(const struct frame *frame)
+{
+	if (frame->binary)
+		return frame->binary->name;
+	if (is_guest_mode(frame->mode))
+		return frame->mode == PERF_RECORD_MISC_GUEST_KERNEL ? "[guest.kernel]" : "[guest]";
+	return UNKNOWN_LABEL;
+}
+
+void put_frame_title(struct buffer *out, const struct frame *frame)
+{
+	const char *binary = frame_binary_name(frame);
+	if (frame->symbol.kind >= SYMBOL_UNNAMED)
+		put_bytes(out, frame->label, frame->label_size);
+	else
+		put_format(out, binary[0] == '[' ? "%s" : "[%s]", binary);
+}

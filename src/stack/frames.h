@@ -1,0 +1,60 @@
+/* Each function that was hit, named once and given a small number. Shared by all workers. */
+#pragma once
+
+#include "base/intern.h"
+#include "base/map.h"
+#include "binary/binary.h"
+
+#include <linux/perf_event.h>
+
+struct frame {
+	const struct binary *binary; /* NULL if nothing was mapped at the address */
+	struct symbol symbol;
+	/* The symbol's name; for a function that has none, "libfoo.so+0x1a40"; else "[unknown]". Equal ones are one pointer. */
+	const char *label;
+	u32 label_size;
+	u8 mode; /* a PERF_RECORD_MISC_ mode */
+};
+
+enum { FRAME_CHUNK_BITS = 12, FRAME_CHUNKS = 1 << 16 };
+
+#define UNKNOWN_LABEL "[unknown]"
+
+struct frames {
+	struct frame **chunks; /* so that a frame can be read while others are added */
+	pthread_mutex_t mutex;
+	u32 count;
+	MAP(u32) ids;
+	struct interner labels;
+};
+
+void frames_init(struct frames *frames);
+void frames_free(struct frames *frames);
+u32 frame_id_of(struct frames *frames, struct binary *binary, struct symbol symbol);
+
+/* The first frames stand for addresses where nothing was mapped, one for each mode. */
+static inline u32 unmapped_frame_id(unsigned mode)
+{
+	return mode;
+}
+
+/* Distinct for each frame that has a binary. */
+static inline u64 frame_key(const struct binary *binary, struct symbol symbol)
+{
+	return (u64)binary->id << 35 | (u64)symbol.kind << 32 | (symbol.kind >= SYMBOL_UNNAMED ? symbol.index : 0);
+}
+
+static inline const struct frame *frame_at(const struct frames *frames, u32 id)
+{
+	return &frames->chunks[id >> FRAME_CHUNK_BITS][id % BIT(FRAME_CHUNK_BITS)];
+}
+
+static inline bool frame_has_name(const struct frame *frame)
+{
+	return frame->symbol.kind > SYMBOL_UNNAMED;
+}
+
+/* The name of the frame's binary as reports show it. */
+const char *frame_binary_name(const struct frame *frame);
+/* For where the binary is not shown beside it: the label, or "[libfoo.so]" in place of "[unknown]". */
+void put_frame_title(struct buffer *out, const struct frame *frame);

@@ -1,0 +1,123 @@
+#include "stack/worker.h"
+
+/* Large enough that taking one costs nothing; small enough that it, and text made from it, stay in the cache. */
+#define BATCH_SIZE KIB(256)
+
+struct worker *worker_new(struct session *session, bool is_ordered)
+{
+	struct worker *worker = NEW(struct worker);
+	worker->session = session;
+	worker->is_ordered = is_ordered;
+	worker->batch_size = BATCH_SIZE;
+	worker->decoder.events = &session->recording->events;
+	worker->viewer.machine = &session->machine;
+	worker->record = &worker->decoder.record;
+	resolver_init(&worker->resolver, &session->frames);
+	return worker;
+}
+
+void worker_free(struct worker *worker)
+{
+	if (!worker)
+		return;
+	session_release_batch(worker->session, &worker->batch);
+	walk_free(&worker->walk);
+	expansion_free(&worker->expansion);
+	decoder_free(&worker->decoder);
+	viewer_free(&worker->viewer);
+	resolver_free(&worker->resolver);
+	vector_free(&worker->calls);
+	vector_free(&worker->passed_over);
+	free(worker);
+}
+
+bool worker_next_batch(struct worker *worker)
+{
+	struct session *session = worker->session;
+	if (!session_next_batch(session, worker->batch_size, &worker->batch, &worker->expansion))
+		return false;
+	worker->expanded = 0;
+	walk_start(&worker->walk, &worker->batch, &session->recording->events,
+		   worker->is_ordered ? WALK_IN_ORDER : WALK_ANY_ORDER);
+	viewer_refresh(&worker->viewer);
+	return true;
+}
+
+bool worker_next_expanded(struct worker *worker)
+{
+	while (worker->expanded < worker->expansion.records.count) {
+		const struct expanded *next = &worker->expansion.records.items[worker->expanded++];
+		if (reader_decode(&worker->session->reader, &worker->decoder, &next->stored)) {
+			apply_expansion(next, &worker->decoder);
+			worker->at = next->stored.at;
+			return true;
+		}
+	}
+	return false;
+}
+
+static bool passes_thread_and_function(struct worker *worker, const struct filter *filter)
+{
+	const struct view *view = worker->view;
+	if (!passes_intervals(&filter->pids, view->pid) || !passes_intervals(&filter->tids, view->tid) ||
+	    !passes_names(&filter->comms, view->comm))
+		return false;
+	if (!filter->dsos.count && !filter->symbols.count)
+		return true;
+	u32 frame = frame_of(&worker->resolver, view, sampled_call(worker->record));
+	return filter_passes_frame(filter, frame_at(&worker->session->frames, frame));
+}
+
+bool worker_passes_filter(struct worker *worker)
+{
+	const struct filter *filter = &worker->session->options.filter;
+	const struct perfsift_record *record = worker->record;
+	if (!passes_intervals(&filter->times, record->time) || !passes_intervals(&filter->cpus, record->cpu) ||
+	    !filter_passes_event(filter, record->event))
+		return false;
+	if (passes_thread_and_function(worker, filter)) {
+		if (!worker->session->has_kept_samples)
+			worker->session->has_kept_samples = true;
+		return true;
+	}
+	vector_extend_to(&worker->passed_over, record->event->index + 1);
+	weight_add(&worker->passed_over.items[record->event->index], (struct weight){ 1, record->sample.period });
+	return false;
+}
+
+const call_vector *worker_calls(struct worker *worker)
+{
+	size_t limit = worker->session->options.max_stack;
+	read_callchain(worker->record, &worker->calls);
+	if (limit)
+		worker->calls.count = MIN(worker->calls.count, limit);
+	return &worker->calls;
+}
+
+struct job {
+	struct session *session;
+	bool is_ordered;
+	void (*work)(void *context, struct worker *worker);
+	void *context;
+};
+
+static void run_worker(void *context, unsigned index)
+{
+	const struct job *job = context;
+	struct worker *worker = worker_new(job->session, job->is_ordered);
+	worker->index = index;
+	job->work(job->context, worker);
+	worker_free(worker);
+}
+
+unsigned session_thread_count(const struct session *session)
+{
+	return session->options.threads ? MIN(session->options.threads, MAX_THREADS) : default_thread_count();
+}
+
+struct error *session_run(struct session *session, bool is_ordered, void (*work)(void *context, struct worker *worker),
+			  void *context)
+{
+	run_on_threads(session_thread_count(session), run_worker, &(struct job){ session, is_ordered, work, context });
+	return session_finish(session);
+}

@@ -1,0 +1,87 @@
+/*
+ * One thread's share of a session. The caller drives both loops:
+ *
+ *	while (worker_next_batch(worker))
+ *		while (worker_next_sample(worker))
+ *			use(worker->record, worker->view);
+ */
+#pragma once
+
+#include "stack/resolver.h"
+#include "stack/session.h"
+
+struct weight {
+	u64 samples, period;
+};
+
+static inline void weight_add(struct weight *sum, struct weight more)
+{
+	sum->samples += more.samples;
+	sum->period += more.period;
+}
+
+typedef VECTOR(struct weight) weight_vector;
+
+struct worker {
+	struct session *session;
+	unsigned index;
+	bool is_ordered; /* else only samples are sure to come, and in any order */
+	size_t batch_size;
+	struct batch batch;
+	struct walk walk;
+	struct expansion expansion;
+	size_t expanded; /* how many of its records were given out */
+	struct decoder decoder;
+	struct viewer viewer;
+	struct resolver resolver;
+	call_vector calls;
+	/* By event: the samples in the chosen time and CPUs that were filtered out by thread or by function. */
+	weight_vector passed_over;
+
+	/* What the last call gave. */
+	const struct perfsift_record *record;
+	struct moment at;
+	const struct view *view; /* for a sample */
+};
+
+struct worker *worker_new(struct session *session, bool is_ordered);
+void worker_free(struct worker *worker);
+bool worker_next_batch(struct worker *worker);
+/* Runs `work` on each of the session's threads with a worker of its own, then finishes the session. */
+struct error *session_run(struct session *session, bool is_ordered, void (*work)(void *context, struct worker *worker),
+			  void *context);
+unsigned session_thread_count(const struct session *session);
+
+bool worker_next_expanded(struct worker *worker);
+bool worker_passes_filter(struct worker *worker);
+/* The sample's stack, innermost first. Empty if it has none. */
+const call_vector *worker_calls(struct worker *worker);
+
+/* The batch's next record of any type, unfiltered. */
+ALWAYS_INLINE bool worker_next_record(struct worker *worker)
+{
+	if (unlikely(worker->session->expands))
+		return worker_next_expanded(worker);
+	for (struct stored stored; walk_next(&worker->walk, &stored);) {
+		if (likely(reader_decode(&worker->session->reader, &worker->decoder, &stored))) {
+			worker->at = stored.at;
+			return true;
+		}
+	}
+	return false;
+}
+
+/* For a record that is a sample: finds its thread, and says whether the filter wants it. */
+ALWAYS_INLINE bool worker_accept_sample(struct worker *worker)
+{
+	worker->view = view_at(&worker->viewer, worker->decoder.record.pid, worker->decoder.record.tid, worker->at);
+	return likely(!worker->session->is_filtered) || worker_passes_filter(worker);
+}
+
+ALWAYS_INLINE bool worker_next_sample(struct worker *worker)
+{
+	while (worker_next_record(worker))
+		if (likely(worker->decoder.record.type == PERFSIFT_SAMPLE) && worker_accept_sample(worker))
+			return true;
+	return false;
+}
