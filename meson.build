@@ -147,3 +147,7 @@ core_dependency = declare_dependency(
 )
 
 perfsift = executable('perfsift', command_sources, dependencies: core_dependency, install: true)
+
+if get_option('tests')
+  subdir('tests/unit')
+endif

@@ -12,10 +12,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define PERFSIFT_LIST(type)                                                                                            \
-	struct {                                                                                                       \
-		type const *items;                                                                                     \
-		size_t count;                                                                                          \
+#define PERFSIFT_LIST(type)        \
+	struct {                   \
+		type const *items; \
+		size_t count;      \
 	}
 
 typedef PERFSIFT_LIST(uint8_t) perfsift_bytes;

@@ -25,7 +25,8 @@ static struct weight weigh(const struct grower *grower, size_t first, size_t end
 {
 	struct weight sum = { 0 };
 	for (size_t i = first; i < end; i++)
-		weight_add(&sum, grower->options->profile->stacks.items[grower->paths[grower->order[i].value].stack].weight);
+		weight_add(&sum,
+			   grower->options->profile->stacks.items[grower->paths[grower->order[i].value].stack].weight);
 	return sum;
 }
 
@@ -64,8 +65,10 @@ static void add_next_child(struct grower *grower, struct level *level)
 	struct weight total = has_parents_weight ? tree->items[level->parent].total : weigh(grower, first, end);
 	if (total.period < level->least_period)
 		return;
-	vector_push(tree, (struct call_node){ .title = grower->order[first].key - 1, .depth = level->depth,
-					      .is_only_way = level->is_undivided, .total = total });
+	vector_push(tree, (struct call_node){ .title = grower->order[first].key - 1,
+					      .depth = level->depth,
+					      .is_only_way = level->is_undivided,
+					      .total = total });
 	descend(grower, first, end, level->depth + 1, tree->count - 1, total);
 }
 

@@ -20,7 +20,8 @@ static void explain_losses(const struct session *session, struct findings *findi
 		add_warning(findings, "%s: skipped %" PRIu64 " record%s of unknown type", name, counts->unknown_records,
 			    plural(counts->unknown_records));
 	if (reader->was_forced)
-		add_warning(findings, "%s: too much of it is out of order to be sorted at once, so the order is approximate",
+		add_warning(findings,
+			    "%s: too much of it is out of order to be sorted at once, so the order is approximate",
 			    name);
 }
 
@@ -35,7 +36,8 @@ static void explain_binary(const struct binary *binary, struct findings *finding
 		add_warning(findings, "%s%s: %s", binary->problem ? "no names for " : "", binary->long_name,
 			    binary->explanation);
 	if (binary->has_disputes)
-		add_warning(findings, "%s gives some addresses to more than one function, with no times; those are unknown",
+		add_warning(findings,
+			    "%s gives some addresses to more than one function, with no times; those are unknown",
 			    binary->long_name);
 }
 
@@ -47,11 +49,13 @@ static void explain_binaries(const struct catalog *catalog, struct findings *fin
 		const struct binary *binary = *entry;
 		if (is_simply_missing(binary) && ++missing <= MOST_LISTED)
 			put_format(&names, "%s%s", missing > 1 ? ", " : "", binary->long_name);
-		else if (!is_simply_missing(binary) && (binary->explanation || binary->has_disputes) && ++explained <= MOST_EXPLAINED)
+		else if (!is_simply_missing(binary) && (binary->explanation || binary->has_disputes) &&
+			 ++explained <= MOST_EXPLAINED)
 			explain_binary(binary, findings);
 	}
 	if (explained > MOST_EXPLAINED)
-		add_warning(findings, "names are missing in %zu more binaries for such reasons", explained - MOST_EXPLAINED);
+		add_warning(findings, "names are missing in %zu more binaries for such reasons",
+			    explained - MOST_EXPLAINED);
 	if (missing > MOST_LISTED)
 		put_format(&names, " and %zu more", missing - MOST_LISTED);
 	if (missing)

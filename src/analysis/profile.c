@@ -1,27 +1,37 @@
 #include "analysis/profile.h"
 
+enum { LONGEST_RUN = 128 };
+
 struct builder {
 	struct profile *profile;
 	unsigned details;
 	pthread_mutex_t mutex;
 };
 
-struct recent_context {
+/* What was made of the last sample of a thread. */
+struct recent {
 	u64 view_serial;
 	const struct perfsift_event *event;
 	i32 cpu;
-	u32 id;
+	u32 context;
+	u32_vector words; /* its stack, at the far end, so that a stack of another depth finds its callers in place */
+};
+
+/* What a frame has counted since it was last seen in another context. Most are only ever seen in one. */
+struct running_count {
+	u32 context;
+	struct weight weight;
 };
 
 /* One worker's part of the profile. */
 struct tally {
 	struct builder *builder;
-	struct recent_context recent[VIEW_SLOTS];
+	struct recent recent[VIEW_SLOTS];
 	struct interner contexts;
-	MAP(struct weight) flat; /* by context and frame, for samples that have no stack */
+	VECTOR(struct running_count) running; /* by frame, for samples that have no stack */
+	MAP(struct weight) flat; /* by context and frame, where those counts end up */
 	struct interner stacks; /* the context, the sample's own frame, and then its stack */
 	weight_vector weights;
-	u32_vector words;
 };
 
 static __attribute__((noinline)) u32 intern_context(struct tally *tally, const struct worker *worker)
@@ -37,43 +47,90 @@ static __attribute__((noinline)) u32 intern_context(struct tally *tally, const s
 	return intern(&tally->contexts, &context, sizeof(context));
 }
 
-ALWAYS_INLINE u32 context_id(struct tally *tally, const struct worker *worker)
+ALWAYS_INLINE struct recent *recent_of(struct tally *tally, const struct worker *worker)
 {
 	const struct perfsift_record *record = &worker->decoder.record;
-	struct recent_context *recent = &tally->recent[view_slot(record->tid)];
-	if (unlikely(recent->view_serial != worker->view->serial || recent->event != record->event || recent->cpu != record->cpu))
-		*recent = (struct recent_context){ worker->view->serial, record->event, record->cpu, intern_context(tally, worker) };
-	return recent->id;
+	struct recent *recent = &tally->recent[view_slot(record->tid)];
+	if (unlikely(recent->view_serial != worker->view->serial || recent->event != record->event ||
+		     recent->cpu != record->cpu))
+		*recent = (struct recent){ worker->view->serial, record->event, record->cpu,
+					   intern_context(tally, worker), recent->words };
+	return recent;
 }
 
-static void count_stack(struct tally *tally, struct worker *worker, u32 context, const call_vector *calls)
+/* Makes room for `count` words, and returns their end. */
+static u32 *end_of_words(u32_vector *words, size_t count)
 {
+	size_t old = words->count;
+	if (unlikely(old < count)) {
+		vector_extend_to(words, count * 2);
+		memmove(words->items + words->count - old, words->items, old * sizeof(u32));
+	}
+	return words->items + words->count;
+}
+
+static void count_stack(struct tally *tally, struct worker *worker, struct recent *recent,
+			const struct sampled_stack *stack)
+{
+	const call_vector *calls = &stack->calls;
+	u32 *end = end_of_words(&recent->words, calls->count + 3), *words = end - calls->count;
+	for (size_t i = 0; i < calls->count - stack->repeated; i++)
+		words[i] = frame_of(&worker->resolver, worker->view, calls->items[i]);
 	struct call own = sampled_call(worker->record);
-	vector_reserve(&tally->words, calls->count + 3);
-	u32 *words = tally->words.items, *next = words + 2;
-	words[0] = context;
-	words[1] = frame_of(&worker->resolver, worker->view, own);
+	u32 self = is_same_call(own, calls->items[0]) ? words[0] : frame_of(&worker->resolver, worker->view, own);
 	/* perf can be told to leave the kernel's or the user's part out of stacks. */
 	if (calls->items[0].mode != own.mode && own.address)
-		*next++ = words[1];
-	for (size_t i = 0; i < calls->count; i++)
-		*next++ = frame_of(&worker->resolver, worker->view, calls->items[i]);
-	u32 id = intern(&tally->stacks, words, (next - words) * sizeof(*words));
+		*--words = self;
+	*--words = self;
+	*--words = recent->context;
+	u32 id = intern(&tally->stacks, words, (end - words) * sizeof(*words));
 	vector_extend_to(&tally->weights, (size_t)id + 1);
 	weight_add(&tally->weights.items[id], (struct weight){ 1, worker->record->sample.period });
+}
+
+static void settle_count(struct tally *tally, u32 frame)
+{
+	struct running_count *count = &tally->running.items[frame];
+	if (count->weight.samples)
+		weight_add(map_at(&tally->flat, (u64)count->context << 32 | frame), count->weight);
+	count->weight = (struct weight){ 0 };
+}
+
+static __attribute__((noinline)) void count_without_stacks(struct tally *tally, struct worker *worker, u32 context,
+							   const struct brief_sample *samples, size_t count)
+{
+	/* In two short loops, the processor can wait for the memory of several samples at once. */
+	u32 frames[LONGEST_RUN], highest = 0;
+	for (size_t i = 0; i < count; i++) {
+		frames[i] = frame_of(&worker->resolver, worker->view,
+				     (struct call){ samples[i].ip, samples[i].mode, CALL_EXACT });
+		highest = MAX(highest, frames[i]);
+	}
+	vector_extend_to(&tally->running, (size_t)highest + 1);
+	for (size_t i = 0; i < count; i++) {
+		struct running_count *running = &tally->running.items[frames[i]];
+		if (unlikely(running->context != context)) {
+			settle_count(tally, frames[i]);
+			running->context = context;
+		}
+		weight_add(&running->weight, (struct weight){ 1, samples[i].period });
+	}
 }
 
 ALWAYS_INLINE void count_sample(struct tally *tally, struct worker *worker, bool wants_stacks)
 {
 	const struct perfsift_record *record = &worker->decoder.record;
-	u32 context = context_id(tally, worker);
-	const call_vector *calls = wants_stacks && event_has_stacks(record->event) ? worker_calls(worker) : NULL;
-	if (calls && calls->count) {
-		count_stack(tally, worker, context, calls);
+	struct recent *recent = recent_of(tally, worker);
+	const struct sampled_stack *stack =
+		wants_stacks && event_has_stacks(record->event) ? worker_stack(worker) : NULL;
+	if (stack && stack->calls.count) {
+		count_stack(tally, worker, recent, stack);
 		return;
 	}
-	u32 frame = frame_of(&worker->resolver, worker->view, sampled_call(record));
-	weight_add(map_at(&tally->flat, (u64)context << 32 | frame), (struct weight){ 1, record->sample.period });
+	struct brief_sample run[LONGEST_RUN];
+	run[0] = (struct brief_sample){ record->sample.ip, record->sample.period, cpu_mode_of(record->misc) };
+	size_t count = 1 + (stack ? 0 : worker_take_alike(worker, run + 1, LONGEST_RUN - 1));
+	count_without_stacks(tally, worker, recent->context, run, count);
 }
 
 static struct event_total *total_of(struct profile *profile, size_t event)
@@ -100,12 +157,16 @@ static void merge_tally(struct profile *profile, struct tally *tally, const stru
 	for (u32 id = 0; id < tally->weights.count; id++) {
 		const u32 *words = interned_bytes(&tally->stacks, id);
 		u32 depth = tally->stacks.entries.items[id].size / sizeof(*words) - 2;
-		add_stack(profile, (struct stack){ contexts.items[words[0]], words[1], words + 2, depth, tally->weights.items[id] }, true);
+		add_stack(profile,
+			  (struct stack){ contexts.items[words[0]], words[1], words + 2, depth,
+					  tally->weights.items[id] },
+			  true);
 	}
 	FOR_EACH_SLOT (slot, &tally->flat) {
 		u32 *frame = ARENA_NEW(&tally->stacks.arena, u32);
 		*frame = (u32)slot->key;
-		add_stack(profile, (struct stack){ contexts.items[slot->key >> 32], *frame, frame, 1, slot->value }, false);
+		add_stack(profile, (struct stack){ contexts.items[slot->key >> 32], *frame, frame, 1, slot->value },
+			  false);
 	}
 	for (size_t event = 0; event < worker->passed_over.count; event++)
 		weight_add(&total_of(profile, event)->passed_over, worker->passed_over.items[event]);
@@ -119,7 +180,9 @@ static void tally_free(struct tally *tally)
 	map_free(&tally->flat);
 	interner_free(&tally->stacks);
 	vector_free(&tally->weights);
-	vector_free(&tally->words);
+	vector_free(&tally->running);
+	for (size_t i = 0; i < VIEW_SLOTS; i++)
+		vector_free(&tally->recent[i].words);
 }
 
 static void count_samples(void *context, struct worker *worker)
@@ -130,6 +193,8 @@ static void count_samples(void *context, struct worker *worker)
 	while (worker_next_batch(worker))
 		while (worker_next_sample(worker))
 			count_sample(&tally, worker, wants_stacks);
+	for (u32 frame = 0; frame < tally.running.count; frame++)
+		settle_count(&tally, frame);
 	LOCK_SCOPE(&builder->mutex);
 	merge_tally(builder->profile, &tally, worker);
 }
@@ -139,9 +204,11 @@ static void note_thread_names(struct profile *profile, struct machine *machine, 
 	FOR_EACH (entry, &profile->contexts.entries) {
 		const struct context *context = entry->bytes;
 		if (details & BY_PID)
-			*map_at(&profile->thread_names, (u32)context->pid) = machine_thread(machine, context->pid)->name;
+			*map_at(&profile->thread_names, (u32)context->pid) =
+				machine_thread(machine, context->pid)->name;
 		if (details & BY_TID)
-			*map_at(&profile->thread_names, (u32)context->tid) = machine_thread(machine, context->tid)->name;
+			*map_at(&profile->thread_names, (u32)context->tid) =
+				machine_thread(machine, context->tid)->name;
 	}
 }
 

@@ -52,7 +52,8 @@ static void classify_frames(struct sorter *sorter)
 {
 	const struct report *report = sorter->report;
 	const struct frames *frames = report->profile->frames;
-	bool by_dso = report_has_key(&report->options, KEY_DSO), by_symbol = report_has_key(&report->options, KEY_SYMBOL);
+	bool by_dso = report_has_key(&report->options, KEY_DSO),
+	     by_symbol = report_has_key(&report->options, KEY_SYMBOL);
 	for (u32 id = 0; id < frames->count; id++) {
 		const struct frame *frame = frame_at(frames, id);
 		struct row_key part = {
@@ -199,7 +200,8 @@ static bool place_rows(struct sorter *sorter)
 		if (is_shown)
 			vector_push(&table->rows, row);
 		vector_push(&sorter->wants_paths,
-			    is_shown && table->has_graph && row->total.period >= tree_options_of(report, table).least_period);
+			    is_shown && table->has_graph &&
+				    row->total.period >= tree_options_of(report, table).least_period);
 		wants_any |= *vector_last(&sorter->wants_paths);
 	}
 	return wants_any;
@@ -210,7 +212,8 @@ static void sort_tables(struct report *report)
 	size_t kept = 0;
 	FOR_EACH (table, &report->tables) {
 		if (table->rows.count)
-			qsort_r(table->rows.items, table->rows.count, sizeof(const struct row *), compare_rows, &report->options);
+			qsort_r(table->rows.items, table->rows.count, sizeof(const struct row *), compare_rows,
+				&report->options);
 		if (table->total.samples)
 			report->tables.items[kept++] = *table;
 	}

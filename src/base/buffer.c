@@ -67,7 +67,7 @@ ALWAYS_INLINE char *number_field(struct buffer *out, int digits, int width, char
 static int decimal_digits(u64 value)
 {
 	static const u64 powers[] = {
-		1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,
+		1e0,  1e1,  1e2,  1e3,	1e4,  1e5,  1e6,  1e7,	1e8,  1e9,
 		1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19,
 	};
 	/* 1233 / 4096 is just under log10(2). */

@@ -40,12 +40,19 @@ static inline void free_pointer_at(void *pointer)
 }
 
 /* The value of `variable`, which gives up its ownership. */
-#define MOVE(variable)                                                                                                 \
-	__extension__({                                                                                                \
-		__typeof__(variable) moved_ = (variable);                                                              \
-		(variable) = NULL;                                                                                     \
-		moved_;                                                                                                \
+#define MOVE(variable)                                    \
+	__extension__({                                   \
+		__typeof__(variable) moved_ = (variable); \
+		(variable) = NULL;                        \
+		moved_;                                   \
 	})
+
+#define SWAP(a, b)                            \
+	do {                                  \
+		__typeof__(a) swapped_ = (a); \
+		(a) = (b);                    \
+		(b) = swapped_;               \
+	} while (0)
 
 static inline u64 round_up(u64 value, u64 power_of_two)
 {

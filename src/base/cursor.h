@@ -51,17 +51,17 @@ static inline struct cursor take_cursor(struct cursor *in, u64 size)
 	return part;
 }
 
-#define DEFINE_READERS(bits)                                                                                           \
-	ALWAYS_INLINE u##bits load_u##bits(const void *bytes, bool swap)                                               \
-	{                                                                                                              \
-		u##bits value;                                                                                         \
-		memcpy(&value, bytes, sizeof(value));                                                                  \
-		return unlikely(swap) ? __builtin_bswap##bits(value) : value;                                          \
-	}                                                                                                              \
-	ALWAYS_INLINE u##bits take_u##bits(struct cursor *in)                                                          \
-	{                                                                                                              \
-		const u8 *bytes = take_bytes(in, (bits) / 8);                                                          \
-		return bytes ? load_u##bits(bytes, in->swap) : 0;                                                      \
+#define DEFINE_READERS(bits)                                                  \
+	ALWAYS_INLINE u##bits load_u##bits(const void *bytes, bool swap)      \
+	{                                                                     \
+		u##bits value;                                                \
+		memcpy(&value, bytes, sizeof(value));                         \
+		return unlikely(swap) ? __builtin_bswap##bits(value) : value; \
+	}                                                                     \
+	ALWAYS_INLINE u##bits take_u##bits(struct cursor *in)                 \
+	{                                                                     \
+		const u8 *bytes = take_bytes(in, (bits) / 8);                 \
+		return bytes ? load_u##bits(bytes, in->swap) : 0;             \
 	}
 DEFINE_READERS(16)
 DEFINE_READERS(32)

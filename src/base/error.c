@@ -2,7 +2,8 @@
 
 #include "base/memory.h"
 
-static __attribute__((format(printf, 2, 0))) struct error *error_of(bool is_usage, const char *format, va_list arguments)
+static __attribute__((format(printf, 2, 0))) struct error *error_of(bool is_usage, const char *format,
+								    va_list arguments)
 {
 	struct error *error = NEW(struct error);
 	error->message = format_string_v(format, arguments);

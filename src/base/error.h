@@ -15,9 +15,9 @@ struct error *error_from_errno(const char *subject) __attribute__((returns_nonnu
 void error_free(struct error *error);
 
 /* Returns the error of `call`, if it has one, from the calling function. */
-#define TRY(call)                                                                                                      \
-	do {                                                                                                           \
-		struct error *tried_ = (call);                                                                         \
-		if (tried_)                                                                                            \
-			return tried_;                                                                                 \
+#define TRY(call)                              \
+	do {                                   \
+		struct error *tried_ = (call); \
+		if (tried_)                    \
+			return tried_;         \
 	} while (0)

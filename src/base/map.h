@@ -11,13 +11,13 @@ struct map_slots {
 	bool has_zero;
 };
 
-#define MAP(type)                                                                                                      \
-	union {                                                                                                        \
-		struct map_slots table;                                                                                \
-		struct {                                                                                               \
-			u64 key;                                                                                       \
-			type value;                                                                                    \
-		} * slots;                                                                                             \
+#define MAP(type)                       \
+	union {                         \
+		struct map_slots table; \
+		struct {                \
+			u64 key;        \
+			type value;     \
+		} * slots;              \
 	}
 
 static inline u64 hash_word(u64 word)
@@ -56,14 +56,15 @@ ALWAYS_INLINE void *map_value_at(struct map_slots *table, size_t slot_size, u64 
 }
 
 /* The value of `key`, or NULL. Any pointer to a value lasts until the next key is added. */
-#define map_find(map, key) ((__typeof__((map)->slots->value) *)map_find_value(&(map)->table, sizeof(*(map)->slots), key))
+#define map_find(map, key) \
+	((__typeof__((map)->slots->value) *)map_find_value(&(map)->table, sizeof(*(map)->slots), key))
 /* The value of `key`, which starts zeroed. */
 #define map_at(map, key) ((__typeof__((map)->slots->value) *)map_value_at(&(map)->table, sizeof(*(map)->slots), key))
 #define map_count(map) ((map)->table.count)
 #define map_free(map) (free((map)->table.slots), (void)((map)->table = (struct map_slots){ 0 }))
 
 /* `slot` points at each `key` and `value`, in no useful order. */
-#define FOR_EACH_SLOT(slot, map)                                                                                       \
-	for (__typeof__((map)->slots) slot = (map)->slots;                                                             \
-	     slot && slot < (map)->slots + (map)->table.capacity + (map)->table.has_zero; slot++)                      \
+#define FOR_EACH_SLOT(slot, map)                                                                  \
+	for (__typeof__((map)->slots) slot = (map)->slots;                                        \
+	     slot && slot < (map)->slots + (map)->table.capacity + (map)->table.has_zero; slot++) \
 		if (slot->key || slot == (map)->slots + (map)->table.capacity)

@@ -69,7 +69,11 @@ void sort_keyed(struct keyed *items, size_t count)
 size_t count_keys_up_to(const struct keyed *items, size_t count, u64 key)
 {
 	size_t low = 0;
-	for (; count > 1; count -= count / 2)
-		low += items[low + count / 2].key <= key ? count / 2 : 0;
+	for (; count > 1; count -= count / 2) {
+		/* The tables are large and cold, so both of the next steps are fetched while this one waits. */
+		__builtin_prefetch(&items[low + count / 4]);
+		__builtin_prefetch(&items[low + count / 2 + count / 4]);
+		low += count / 2 & -(size_t)(items[low + count / 2].key <= key);
+	}
 	return low + (count && items[low].key <= key);
 }

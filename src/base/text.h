@@ -44,6 +44,6 @@ static inline int name_index(const char *const *names, size_t count, const char 
 #define NAME_AT(names, index) ((u64)(index) < COUNT_OF(names) ? (names)[index] : NULL)
 
 /* `word` is each non-empty piece of `text` between `separators`. `text` is cut up in place. */
-#define FOR_EACH_WORD(word, text, separators)                                                                          \
-	for (char *word##_rest, *word = strtok_r(text, separators, &word##_rest); word;                                \
+#define FOR_EACH_WORD(word, text, separators)                                           \
+	for (char *word##_rest, *word = strtok_r(text, separators, &word##_rest); word; \
 	     word = strtok_r(NULL, separators, &word##_rest))

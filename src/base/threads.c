@@ -57,12 +57,12 @@ void lock_eagerly(pthread_mutex_t *mutex)
 void turn_wait(struct turns *turns, size_t number)
 {
 	for (int i = 0; i < TRIES_BEFORE_SLEEP; i++) {
-		if (turns->current == number)
+		if (turns->current >= number)
 			return;
 		sched_yield();
 	}
 	LOCK_SCOPE(&turns->mutex);
-	while (turns->current != number)
+	while (turns->current < number)
 		pthread_cond_wait(&turns->changed, &turns->mutex);
 }
 

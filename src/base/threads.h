@@ -1,4 +1,4 @@
-/* Worker threads, and the two ways in which they wait for each other. */
+/* Worker threads, and the ways in which they wait for each other. */
 #pragma once
 
 #include "base/common.h"
@@ -22,16 +22,17 @@ static inline void unlock_at(pthread_mutex_t **mutex)
 }
 
 /* Holds `mutex` until the end of the scope. */
-#define LOCK_SCOPE(mutex)                                                                                              \
+#define LOCK_SCOPE(mutex) \
 	AUTO(unlock_at) __attribute__((unused)) pthread_mutex_t *locked_ = (lock_eagerly(mutex), mutex)
 
-/* Lets threads act in the order of their numbers, from 0. Starts zeroed. */
+/* A count that threads can wait for, as when they act in the order of their numbers. Starts zeroed. */
 struct turns {
 	pthread_mutex_t mutex;
 	pthread_cond_t changed;
 	atomic_size_t current;
 };
 
+/* Waits until the count is at least `number`. */
 void turn_wait(struct turns *turns, size_t number);
 void turn_end(struct turns *turns);
 

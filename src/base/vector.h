@@ -3,10 +3,10 @@
 
 #include "base/memory.h"
 
-#define VECTOR(type)                                                                                                   \
-	struct {                                                                                                       \
-		type *items;                                                                                           \
-		size_t count, capacity;                                                                                \
+#define VECTOR(type)                    \
+	struct {                        \
+		type *items;            \
+		size_t count, capacity; \
 	}
 
 static inline void *vector_make_room(void *items, size_t *capacity, size_t needed, size_t item_size)
@@ -17,35 +17,35 @@ static inline void *vector_make_room(void *items, size_t *capacity, size_t neede
 	return reallocate(items, *capacity, item_size);
 }
 
-#define vector_reserve(vector, needed)                                                                                 \
+#define vector_reserve(vector, needed) \
 	((vector)->items = vector_make_room((vector)->items, &(vector)->capacity, needed, sizeof(*(vector)->items)))
 
-#define vector_push(vector, ...)                                                                                       \
-	(vector_reserve(vector, (vector)->count + 1), (vector)->items[(vector)->count] = (__VA_ARGS__),                \
+#define vector_push(vector, ...)                                                                        \
+	(vector_reserve(vector, (vector)->count + 1), (vector)->items[(vector)->count] = (__VA_ARGS__), \
 	 (void)(vector)->count++)
 
 /* Grows the vector with zeroed items until it has at least `wanted`. */
-#define vector_extend_to(vector, wanted)                                                                               \
-	do {                                                                                                           \
-		size_t wanted_ = (wanted);                                                                             \
-		if (wanted_ > (vector)->count) {                                                                       \
-			vector_reserve(vector, wanted_);                                                               \
-			memset((vector)->items + (vector)->count, 0,                                                   \
-			       (wanted_ - (vector)->count) * sizeof(*(vector)->items));                                \
-			(vector)->count = wanted_;                                                                     \
-		}                                                                                                      \
+#define vector_extend_to(vector, wanted)                                                \
+	do {                                                                            \
+		size_t wanted_ = (wanted);                                              \
+		if (wanted_ > (vector)->count) {                                        \
+			vector_reserve(vector, wanted_);                                \
+			memset((vector)->items + (vector)->count, 0,                    \
+			       (wanted_ - (vector)->count) * sizeof(*(vector)->items)); \
+			(vector)->count = wanted_;                                      \
+		}                                                                       \
 	} while (0)
 
 #define vector_last(vector) (&(vector)->items[(vector)->count - 1])
 
-#define vector_sort(vector, compare)                                                                                   \
+#define vector_sort(vector, compare) \
 	((vector)->count > 1 ? qsort((vector)->items, (vector)->count, sizeof(*(vector)->items), compare) : (void)0)
 
 #define vector_free(vector) (free((vector)->items), (void)memset(vector, 0, sizeof(*(vector))))
 
 /* `item` points at each item of anything that has `items` and `count`. */
-#define FOR_EACH(item, vector)                                                                                         \
-	for (__typeof__(&*(vector)->items) item = (vector)->items; item && item < (vector)->items + (vector)->count;   \
+#define FOR_EACH(item, vector)                                                                                       \
+	for (__typeof__(&*(vector)->items) item = (vector)->items; item && item < (vector)->items + (vector)->count; \
 	     item++)
 
 /* Frees a local vector when it leaves its scope: `items` is its first member. */

@@ -32,21 +32,21 @@ void binary_free(struct binary *binary)
 	free(binary->explanation);
 }
 
-struct symbol binary_find(struct binary *binary, u64 offset)
+struct symbol binary_find(struct binary *binary, struct probe *probe)
 {
 	binary_load(binary);
 	if (binary->kind->load && !binary->tables)
 		return (struct symbol){ SYMBOL_NONE };
-	return binary->kind->find(binary, offset);
+	return binary->kind->find(binary, probe);
 }
 
 struct symbol binary_find_caller(struct binary *binary, u64 offset)
 {
-	struct symbol here = binary_find(binary, offset);
+	struct symbol here = binary_find(binary, &(struct probe){ offset });
 	if ((here.kind >= SYMBOL_UNNAMED && here.start < offset) || !binary->tables || !binary->kind->follows_call)
 		return here;
 	/* Not every frame was left by a call: a signal handler returns to the start of a function. */
-	struct symbol before = binary_find(binary, offset - 1);
+	struct symbol before = binary_find(binary, &(struct probe){ offset - 1 });
 	return before.kind >= SYMBOL_UNNAMED && binary->kind->follows_call(binary, offset) ? before : here;
 }
 
@@ -56,13 +56,13 @@ void put_symbol_name(struct buffer *out, struct binary *binary, struct symbol sy
 }
 
 /* Memory that is not code has no names. */
-static struct symbol find_nothing(struct binary *binary, u64 offset)
+static struct symbol find_nothing(struct binary *binary, struct probe *probe)
 {
 	return (struct symbol){ SYMBOL_NONE };
 }
 
 /* A BPF program or a trampoline is one function, which the recording names. */
-static struct symbol find_whole(struct binary *binary, u64 offset)
+static struct symbol find_whole(struct binary *binary, struct probe *probe)
 {
 	return (struct symbol){ SYMBOL_NAMED };
 }

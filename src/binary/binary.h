@@ -6,6 +6,7 @@
 
 #include "base/buffer.h"
 #include "base/threads.h"
+#include "binary/probe.h"
 
 #include <perfsift/metadata.h>
 
@@ -40,7 +41,7 @@ struct binary_kind {
 	/* Sets `tables`, or the problem. */
 	void (*load)(struct binary *binary);
 	void (*unload)(void *tables);
-	struct symbol (*find)(struct binary *binary, u64 offset);
+	struct symbol (*find)(struct binary *binary, struct probe *probe);
 	void (*put_name)(struct buffer *out, struct binary *binary, struct symbol symbol);
 	/* Whether the instruction before `offset` may be a call. */
 	bool (*follows_call)(struct binary *binary, u64 offset);
@@ -48,7 +49,8 @@ struct binary_kind {
 	bool is_file;
 };
 
-extern const struct binary_kind program_kind, vdso_kind, jit_kind, kernel_kind, module_kind, kernel_stub_kind, memory_kind;
+extern const struct binary_kind program_kind, vdso_kind, jit_kind, kernel_kind, module_kind, kernel_stub_kind,
+	memory_kind;
 
 struct binary {
 	const struct binary_kind *kind;
@@ -71,8 +73,8 @@ void binary_load(struct binary *binary);
 void binary_set_problem(struct binary *binary, enum problem problem, const char *format, ...) PRINTF(3);
 void binary_free(struct binary *binary);
 
-/* `offset` is in the file for files; from the start for modules; and otherwise an address. */
-struct symbol binary_find(struct binary *binary, u64 offset);
+/* The probe is at an offset: in the file for files; from the start for modules; and otherwise an address. */
+struct symbol binary_find(struct binary *binary, struct probe *probe);
 /* For a return address: the function that made the call, which may have been its last instruction. */
 struct symbol binary_find_caller(struct binary *binary, u64 offset);
 /* For a symbol that is SYMBOL_UNNAMED or better. */

@@ -86,7 +86,9 @@ static struct binary *find_or_add(struct catalog *catalog, struct binary wanted,
 
 static struct binary mapped_by(const struct perfsift_mmap *mmap, const struct binary_kind *kind)
 {
-	return (struct binary){ .kind = kind, .path = mmap->path, .pid = mmap->pid, .start = mmap->start, .size = mmap->size };
+	return (struct binary){
+		.kind = kind, .path = mmap->path, .pid = mmap->pid, .start = mmap->start, .size = mmap->size
+	};
 }
 
 static bool is_anonymous(const struct perfsift_mmap *mmap)
@@ -102,7 +104,8 @@ static struct binary *jit_binary(struct catalog *catalog, const struct perfsift_
 {
 	AUTO_FREE char *path = format_string("/tmp/perf-%d.map", mmap->pid);
 	AUTO_FREE char *name = format_string("[JIT] tid %d", mmap->pid);
-	return find_or_add(catalog, (struct binary){ .kind = &jit_kind, .path = path, .name = name, .pid = mmap->pid }, 0);
+	return find_or_add(catalog, (struct binary){ .kind = &jit_kind, .path = path, .name = name, .pid = mmap->pid },
+			   0);
 }
 
 struct binary *catalog_user_binary(struct catalog *catalog, const struct perfsift_record *record)

@@ -37,7 +37,8 @@ static void read_sections(struct elf_file *file)
 		u32 type = section.header.sh_type;
 		if (type != SHT_NOBITS)
 			section.stored = content_at(file, section.header.sh_offset, section.header.sh_size);
-		if (type == SHT_SYMTAB || type == SHT_DYNSYM || (type == SHT_RELA && section.header.sh_flags & SHF_ALLOC))
+		if (type == SHT_SYMTAB || type == SHT_DYNSYM ||
+		    (type == SHT_RELA && section.header.sh_flags & SHF_ALLOC))
 			section.entries = elf_getdata(handle, NULL);
 		if (type == SHT_NOTE && !file->build_id.size)
 			file->build_id = build_id_in_notes(elf_cursor(file, section.stored));
@@ -45,8 +46,12 @@ static void read_sections(struct elf_file *file)
 	}
 	size_t names = 0;
 	elf_getshdrstrndx(file->handle, &names);
-	FOR_EACH (section, &file->sections)
+	FOR_EACH (section, &file->sections) {
 		section->name = elf_string(file, names, section->header.sh_name);
+		if (section->header.sh_flags & SHF_EXECINSTR &&
+		    (starts_with(section->name, ".plt") || equal(section->name, ".iplt")))
+			vector_push(&file->stubs, section);
+	}
 }
 
 static void read_segments(struct elf_file *file)
@@ -56,8 +61,8 @@ static void read_segments(struct elf_file *file)
 		if (segment.p_type == PT_LOAD)
 			vector_push(&file->segments, segment);
 		if (segment.p_type == PT_NOTE && !file->build_id.size)
-			file->build_id =
-				build_id_in_notes(elf_cursor(file, content_at(file, segment.p_offset, segment.p_filesz)));
+			file->build_id = build_id_in_notes(
+				elf_cursor(file, content_at(file, segment.p_offset, segment.p_filesz)));
 	}
 }
 
@@ -118,6 +123,7 @@ void elf_file_close(struct elf_file *file)
 		return;
 	elf_end(file->handle);
 	vector_free(&file->sections);
+	vector_free(&file->stubs);
 	vector_free(&file->segments);
 	free(file->memory);
 	free(file->path);
@@ -153,12 +159,12 @@ const char *elf_string(const struct elf_file *file, size_t table, u64 offset)
 	return (const char *)section->stored.items + offset;
 }
 
-bool elf_address_of_offset(const struct elf_file *file, u64 offset, u64 *address)
+bool elf_offset_to_address(const struct elf_file *file, struct probe *probe)
 {
 	/* By byte and not by page: lld and mold put several segments in one page of the file. */
 	FOR_EACH (segment, &file->segments) {
-		if (offset - segment->p_offset < segment->p_filesz) {
-			*address = offset - segment->p_offset + segment->p_vaddr;
+		if (probe_is_in(probe, segment->p_offset, segment->p_filesz)) {
+			probe->address += segment->p_vaddr - segment->p_offset;
 			return true;
 		}
 	}

@@ -3,6 +3,7 @@
 
 #include "base/cursor.h"
 #include "base/vector.h"
+#include "binary/probe.h"
 
 #include <gelf.h>
 #include <perfsift/metadata.h>
@@ -26,6 +27,7 @@ struct elf_file {
 	bool swap;
 	struct perfsift_build_id build_id;
 	VECTOR(struct elf_section) sections;
+	VECTOR(const struct elf_section *) stubs; /* the sections of the PLT */
 	VECTOR(GElf_Phdr) segments; /* the loadable ones */
 };
 
@@ -41,8 +43,8 @@ const struct elf_section *elf_section_of_type(const struct elf_file *file, u32 t
 const struct elf_section *elf_section_at(const struct elf_file *file, size_t index);
 /* "" if the offset is not that of a string in section `table`. */
 const char *elf_string(const struct elf_file *file, size_t table, u64 offset);
-/* The address that the byte at `offset` was linked for. False if no segment loads it. */
-bool elf_address_of_offset(const struct elf_file *file, u64 offset, u64 *address);
+/* Turns an offset in the file into the address that it was linked for. False if no segment loads it. */
+bool elf_offset_to_address(const struct elf_file *file, struct probe *probe);
 /* The bytes from `address` to the end of its segment. */
 perfsift_bytes elf_bytes_at(const struct elf_file *file, u64 address);
 /* Finds the GNU build id among ELF notes. */

@@ -39,7 +39,8 @@ static bool is_wanted(const struct entry *entry)
 
 static u64 address_of(const struct entry *entry)
 {
-	bool is_thumb = entry->source->file->header.e_machine == EM_ARM && GELF_ST_TYPE(entry->symbol.st_info) == STT_FUNC;
+	bool is_thumb =
+		entry->source->file->header.e_machine == EM_ARM && GELF_ST_TYPE(entry->symbol.st_info) == STT_FUNC;
 	return entry->symbol.st_value & ~(u64)is_thumb;
 }
 
@@ -74,32 +75,35 @@ static struct entry entry_at(const struct elf_symbols *symbols, u32 index)
 }
 
 /* A symbol without a size reaches to the next one, but not out of its section. */
-static bool label_reaches(const struct elf_symbols *symbols, u32 index, u64 address)
+static bool label_reaches(const struct elf_symbols *symbols, u32 index, struct probe *probe)
 {
 	for (u32 i = first_alias(&symbols->ranges, index); i <= index; i++)
 		if (range_size(&symbols->ranges, i))
 			return false;
 	struct entry entry = entry_at(symbols, index);
 	const GElf_Shdr *section = &section_of(&entry)->header;
-	return address - section->sh_addr < section->sh_size;
+	return probe_is_in(probe, section->sh_addr, section->sh_size);
 }
 
-u32 elf_symbol_at(const struct elf_symbols *symbols, u64 address, bool *is_label)
+u32 elf_symbol_at(const struct elf_symbols *symbols, struct probe *probe, bool *is_label)
 {
-	u32 before = range_before(&symbols->ranges, address);
-	u32 holding = range_holding(&symbols->ranges, before, address);
-	*is_label = holding == NO_RANGE && before != NO_RANGE && label_reaches(symbols, before, address);
+	u32 before = range_before(&symbols->ranges, probe);
+	u32 holding = range_holding(&symbols->ranges, before, probe);
+	*is_label = holding == NO_RANGE && before != NO_RANGE && label_reaches(symbols, before, probe);
 	if (*is_label || holding == NO_RANGE)
 		return *is_label ? before : NO_RANGE;
-	/* One number for all the aliases. */
-	return range_before(&symbols->ranges, range_start(&symbols->ranges, holding));
+	/* The last of the aliases stands for them all. */
+	while (holding < before && range_start(&symbols->ranges, holding + 1) == range_start(&symbols->ranges, holding))
+		holding++;
+	return holding;
 }
 
 /* Greater is better. These are perf's preferences, so that both tools call a function the same. */
 static u64 merit(const struct entry *entry, bool is_last_of_table, const char *name)
 {
 	unsigned binding = GELF_ST_BIND(entry->symbol.st_info);
-	u64 rank = (entry->symbol.st_size || is_last_of_table) * 4 + (binding != STB_WEAK) * 2 + (binding == STB_GLOBAL);
+	u64 rank =
+		(entry->symbol.st_size || is_last_of_table) * 4 + (binding != STB_WEAK) * 2 + (binding == STB_GLOBAL);
 	return rank << 48 | (u64)(UINT16_MAX - MIN(strspn(name, "_"), UINT16_MAX)) << 32 | (u32)strlen(name);
 }
 

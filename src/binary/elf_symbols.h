@@ -22,8 +22,8 @@ struct elf_symbols {
 bool elf_symbols_add(struct elf_symbols *symbols, const struct elf_file *file, u32 type);
 void elf_symbols_free(struct elf_symbols *symbols);
 
-/* The symbol that holds `address`, or NO_RANGE. `is_label` says that it has no size, and is only the last before. */
-u32 elf_symbol_at(const struct elf_symbols *symbols, u64 address, bool *is_label);
+/* The symbol that holds the address, or NO_RANGE. `is_label` says that it has no size, and is only the last before. */
+u32 elf_symbol_at(const struct elf_symbols *symbols, struct probe *probe, bool *is_label);
 /* Appends the best name among the symbol's aliases. */
 void put_elf_symbol(struct buffer *out, const struct elf_symbols *symbols, u32 index, bool demangle);
 bool elf_symbol_address(const struct elf_symbols *symbols, const char *name, u64 *address);

@@ -126,6 +126,7 @@ bool is_recorded_file(struct binary *binary, const struct elf_file *file, enum p
 	const char *mismatch = provenance == GIVEN_BY_USER ? NULL : mismatch_without_id(binary, file);
 	if (mismatch)
 		binary_set_problem(binary, PROBLEM_MISMATCH,
-				   "%s, and the recording has no build id for it; put the right file under --symfs", mismatch);
+				   "%s, and the recording has no build id for it; put the right file under --symfs",
+				   mismatch);
 	return !mismatch;
 }

@@ -15,7 +15,8 @@ struct image *image_new(const struct catalog *catalog, struct elf_file *file)
 		/* perf reads .dynsym only from the file that has .symtab, and that decides between aliases. */
 		elf_symbols_add(&image->symbols, image->debug, SHT_SYMTAB);
 	}
-	elf_symbols_add(&image->symbols, image->symbols.sources.count && image->debug ? image->debug : file, SHT_DYNSYM);
+	elf_symbols_add(&image->symbols, image->symbols.sources.count && image->debug ? image->debug : file,
+			SHT_DYNSYM);
 	ranges_seal(&image->symbols.ranges);
 	return image;
 }
@@ -32,29 +33,31 @@ void image_free(void *tables)
 	free(image);
 }
 
-static u32 function_bounds_at(struct image *image, u64 address)
+static u32 function_bounds_at(struct image *image, struct probe *probe)
 {
 	if (once_begin(&image->has_bounds)) {
 		read_function_bounds(image->file, &image->bounds);
 		once_end(&image->has_bounds);
 	}
-	return range_holding(&image->bounds, range_before(&image->bounds, address), address);
+	return range_at(&image->bounds, probe);
 }
 
-struct symbol image_find(struct image *image, u64 address)
+struct symbol image_find(struct image *image, struct probe *probe)
 {
-	const struct elf_section *stubs = plt_section_at(image->file, address);
+	const struct elf_section *stubs = plt_section_at(image->file, probe);
 	if (stubs) {
-		u64 start = plt_stub_start(image->file, stubs, address);
-		return (struct symbol){ SYMBOL_STUB, (u32)(start - stubs->header.sh_addr + stubs->header.sh_offset), start };
+		probe_is_in(probe, probe->address & ~(u64)7, 8);
+		u64 start = plt_stub_start(image->file, stubs, probe->address);
+		return (struct symbol){ SYMBOL_STUB, (u32)(start - stubs->header.sh_addr + stubs->header.sh_offset),
+					start };
 	}
 	bool is_label;
-	u32 index = elf_symbol_at(&image->symbols, address, &is_label);
+	u32 index = elf_symbol_at(&image->symbols, probe, &is_label);
 	u64 start = index == NO_RANGE ? 0 : range_start(&image->symbols.ranges, index);
 	if (index != NO_RANGE && !is_label)
 		return (struct symbol){ SYMBOL_NAMED, index, start };
 	/* A label does not name the stripped functions that happen to follow it. */
-	u32 bounds = function_bounds_at(image, address);
+	u32 bounds = function_bounds_at(image, probe);
 	if (bounds != NO_RANGE && (!is_label || range_start(&image->bounds, bounds) > start))
 		return (struct symbol){ SYMBOL_UNNAMED, bounds, range_start(&image->bounds, bounds) };
 	return is_label ? (struct symbol){ SYMBOL_NAMED, index, start } : (struct symbol){ SYMBOL_NONE };
@@ -63,30 +66,45 @@ struct symbol image_find(struct image *image, u64 address)
 void put_image_name(struct buffer *out, const struct binary *binary, const struct image *image, struct symbol symbol)
 {
 	bool demangle = !binary->catalog->options.keep_mangled;
-	u64 address;
+	struct probe stub = { symbol.index };
 	if (symbol.kind == SYMBOL_NAMED) {
 		put_elf_symbol(out, &image->symbols, symbol.index, demangle);
 	} else if (symbol.kind == SYMBOL_UNNAMED) {
 		put_format(out, "%s+0x%" PRIx64, binary->name, range_start(&image->bounds, symbol.index));
-	} else if (elf_address_of_offset(image->file, symbol.index, &address)) {
-		put_plt_name(out, image->file, &image->symbols, address, demangle);
+	} else if (elf_offset_to_address(image->file, &stub)) {
+		put_plt_name(out, image->file, &image->symbols, stub.address, demangle);
 	}
+}
+
+/* The size of a ModRM byte and what follows it. */
+static int operand_size(u8 modrm, u8 next)
+{
+	unsigned mode = modrm >> 6, base = modrm & 7;
+	if (mode == 3)
+		return 1;
+	bool has_index = base == 4;
+	base = has_index ? next & 7 : base;
+	return 1 + has_index + (mode == 1 ? 1 : mode == 2 || base == 5 ? 4 : 0);
 }
 
 static bool ends_with_x86_call(const u8 *end)
 {
-	if (end[-5] == 0xe8)
-		return true;
-	/* An indirect call is ff, a ModRM byte whose middle field is 2, and up to five more. */
+	/* An indirect call is ff, then an operand whose middle field is 2. */
 	for (int size = 2; size <= 7; size++)
-		if (end[-size] == 0xff && bit_field(end[1 - size], 3, 3) == 2)
+		if (end[-size] == 0xff && bit_field(end[1 - size], 3, 3) == 2 &&
+		    1 + operand_size(end[1 - size], size > 2 ? end[2 - size] : 0) == size)
 			return true;
-	return false;
+	return end[-5] == 0xe8;
 }
 
 bool image_follows_call(const struct image *image, u64 address)
 {
 	enum { LOOK_BACK = 8 };
+	bool is_label;
+	elf_symbol_at(&image->symbols, &(struct probe){ address - 1 }, &is_label);
+	/* Code under one label simply runs on into the next. */
+	if (is_label)
+		return false;
 	perfsift_bytes code = elf_bytes_at(image->file, address - LOOK_BACK);
 	if (code.count < LOOK_BACK)
 		return true;
@@ -96,7 +114,8 @@ bool image_follows_call(const struct image *image, u64 address)
 	case EM_386:
 		return ends_with_x86_call(code.items + LOOK_BACK);
 	case EM_AARCH64:
-		return (last & 0xfc000000) == 0x94000000 || (last & 0xfefff000) == 0xd63f0000; /* bl, or a form of blr */
+		return (last & 0xfc000000) == 0x94000000 ||
+		       (last & 0xfefff000) == 0xd63f0000; /* bl, or a form of blr */
 	default:
 		return true;
 	}

@@ -13,8 +13,8 @@ struct image {
 
 /* Takes over `file`. NULL if that is NULL. */
 struct image *image_new(const struct catalog *catalog, struct elf_file *file);
-void image_free(void *image);
-/* Here `start` is an address in the file's own terms, like `address`. */
-struct symbol image_find(struct image *image, u64 address);
+void image_free(void *tables);
+/* The probe and the symbol's start are addresses as the file was linked. */
+struct symbol image_find(struct image *image, struct probe *probe);
 void put_image_name(struct buffer *out, const struct binary *binary, const struct image *image, struct symbol symbol);
 bool image_follows_call(const struct image *image, u64 address);

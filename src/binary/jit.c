@@ -11,7 +11,8 @@ static void unload(void *tables)
 static void load(struct binary *binary)
 {
 	const struct catalog *catalog = binary->catalog;
-	AUTO_FREE char *given = format_string("%s/%s", catalog->options.symfs ? catalog->options.symfs : "", binary->path);
+	AUTO_FREE char *given =
+		format_string("%s/%s", catalog->options.symfs ? catalog->options.symfs : "", binary->path);
 	struct perf_map *map = NEW(struct perf_map);
 	/* This machine's /tmp knows nothing of another machine's processes. */
 	if (!(catalog->options.symfs && perf_map_load(map, given)) &&
@@ -29,11 +30,11 @@ static void load(struct binary *binary)
 				   map->first_bad_line, map->bad_lines);
 }
 
-static struct symbol find(struct binary *binary, u64 address)
+static struct symbol find(struct binary *binary, struct probe *probe)
 {
 	const struct perf_map *map = binary->tables;
 	bool is_disputed;
-	u32 index = perf_map_find(map, address, &is_disputed);
+	u32 index = perf_map_find(map, probe, &is_disputed);
 	if (is_disputed)
 		binary->has_disputes = true;
 	if (index == NO_RANGE)

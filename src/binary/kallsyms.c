@@ -18,9 +18,10 @@ bool kallsyms_load(struct kallsyms *kallsyms, const char *path)
 	for (const char *next = skip_byte_order_mark(text, size); size && next < text + size;) {
 		struct line line = line_at(next, text + size, &next);
 		u64 address;
-		if (take_hex_field(&line, &address) && address && line.end - line.next > 2 && is_wanted_type(line.next[0]) &&
-		    line.next[1] <= ' ' && line.next[2] != '$')
-			ranges_add(line.end[-1] == ']' ? &kallsyms->modules : &kallsyms->kernel, address, 0, line.next - text);
+		if (take_hex_field(&line, &address) && address && line.end - line.next > 2 &&
+		    is_wanted_type(line.next[0]) && line.next[1] <= ' ' && line.next[2] != '$')
+			ranges_add(line.end[-1] == ']' ? &kallsyms->modules : &kallsyms->kernel, address, 0,
+				   line.next - text);
 	}
 	if (!kallsyms->kernel.all.count) {
 		kallsyms_free(kallsyms);

@@ -21,12 +21,14 @@ static const char *anchor_name(const struct binary *binary)
 	return bracket && bracket[1] ? bracket + 1 : "_text";
 }
 
-/* Without a build id, this tells builds apart: the recorded mapping must end exactly where a part of the kernel does. */
+/* Without a build id, this tells builds apart: the recorded mapping must end exactly where a part of the kernel does.
+ */
 static bool has_recorded_size(const struct binary *binary, const struct kernel *kernel)
 {
 	const struct ranges *symbols = &kernel->kallsyms.kernel;
 	u64 end = binary->start + binary->size - kernel->slide;
-	for (u32 i = range_before(symbols, end); i != NO_RANGE && range_start(symbols, i) == end; i--) {
+	for (u32 i = range_before(symbols, &(struct probe){ end }); i != NO_RANGE && range_start(symbols, i) == end;
+	     i--) {
 		struct line name = kallsyms_entry(&kernel->kallsyms, symbols, i).name;
 		if (line_equals(name, "_etext") || line_equals(name, "_edata") || line_equals(name, "_end"))
 			return true;
@@ -53,7 +55,8 @@ static bool try_cached_kallsyms(const struct binary *binary, struct kernel *kern
 	AUTO_FREE char *old_path = format_string("%s/" KERNEL_NAME "/%s", cache, build_id_text(id).text);
 	AUTO_FREE char *path = format_string("%s/kallsyms", old_path);
 	bool must_fit = !binary->identity.build_id.size;
-	return id->size && (try_kallsyms(binary, kernel, path, must_fit) || try_kallsyms(binary, kernel, old_path, must_fit));
+	return id->size &&
+	       (try_kallsyms(binary, kernel, path, must_fit) || try_kallsyms(binary, kernel, old_path, must_fit));
 }
 
 /* `perf record --kcore` keeps a copy with the recording. */
@@ -72,8 +75,8 @@ static bool try_running_kernel(const struct binary *binary, struct kernel *kerne
 	if (id->size ? !same_build_id(id, &running) : release && uname(&here) == 0 && !equal(release, here.release))
 		return false;
 	/* The kernel takes ten times longer to write its list than we take to read a copy. */
-	kernel->is_running = try_cached_kallsyms(binary, kernel, &running) ||
-			     try_kallsyms(binary, kernel, LIVE_KALLSYMS, !id->size);
+	kernel->is_running =
+		try_cached_kallsyms(binary, kernel, &running) || try_kallsyms(binary, kernel, LIVE_KALLSYMS, !id->size);
 	return kernel->is_running;
 }
 
@@ -81,7 +84,8 @@ static bool try_vmlinux(struct binary *binary, struct kernel *kernel, struct elf
 {
 	u64 anchor = binary->anchor;
 	kernel->vmlinux = image_new(binary->catalog, file);
-	if (kernel->vmlinux && (!anchor || elf_symbol_address(&kernel->vmlinux->symbols, anchor_name(binary), &anchor))) {
+	if (kernel->vmlinux &&
+	    (!anchor || elf_symbol_address(&kernel->vmlinux->symbols, anchor_name(binary), &anchor))) {
 		kernel->slide = binary->anchor - anchor;
 		return true;
 	}
@@ -138,20 +142,22 @@ static void load(struct binary *binary)
 		unload(kernel);
 }
 
-static struct symbol find(struct binary *binary, u64 address)
+static struct symbol find_listed(const struct ranges *symbols, struct probe *probe)
+{
+	u32 index = range_before(symbols, probe);
+	/* Each symbol ends where the next starts, and the last one within a page. */
+	if (index == NO_RANGE ||
+	    (index + 1 == symbols->all.count && !probe_is_in(probe, range_start(symbols, index), KIB(4))))
+		return (struct symbol){ SYMBOL_NONE };
+	return (struct symbol){ SYMBOL_NAMED, index, range_start(symbols, index) };
+}
+
+static struct symbol find(struct binary *binary, struct probe *probe)
 {
 	const struct kernel *kernel = binary->tables;
-	const struct ranges *symbols = &kernel->kallsyms.kernel;
-	address -= kernel->slide;
-	struct symbol symbol = { SYMBOL_NAMED, range_before(symbols, address) };
-	if (kernel->vmlinux)
-		symbol = image_find(kernel->vmlinux, address);
-	/* Each symbol ends where the next starts, and the last one within a page. */
-	else if (symbol.index == NO_RANGE ||
-		 (symbol.index + 1 == symbols->all.count && address - range_start(symbols, symbol.index) >= KIB(4)))
-		symbol.kind = SYMBOL_NONE;
-	else
-		symbol.start = range_start(symbols, symbol.index);
+	probe->address -= kernel->slide;
+	struct symbol symbol =
+		kernel->vmlinux ? image_find(kernel->vmlinux, probe) : find_listed(&kernel->kallsyms.kernel, probe);
 	symbol.start += kernel->slide;
 	return symbol;
 }
@@ -185,7 +191,8 @@ bool is_from_running_kernel(const struct catalog *catalog)
 	}
 	struct utsname here;
 	if (metadata->os_release && uname(&here) == 0)
-		return equal(metadata->os_release, here.release) && (!metadata->arch || equal(metadata->arch, here.machine));
+		return equal(metadata->os_release, here.release) &&
+		       (!metadata->arch || equal(metadata->arch, here.machine));
 	return kernel_of(catalog) && kernel_of(catalog)->is_running;
 }
 

@@ -7,14 +7,16 @@ struct module {
 
 static bool is_own(const struct binary *binary, const struct kallsyms *kallsyms, u32 index)
 {
-	return index != NO_RANGE && line_equals(kallsyms_entry(kallsyms, &kallsyms->modules, index).module, binary->name);
+	return index != NO_RANGE &&
+	       line_equals(kallsyms_entry(kallsyms, &kallsyms->modules, index).module, binary->name);
 }
 
 /* A module lands somewhere else each time that it is loaded, so a list is good only if it has it at the same place. */
 static bool lists_same_load(const struct binary *binary, const struct kallsyms *kallsyms)
 {
 	enum { MOST_PADDING = 64 };
-	u32 first = kallsyms ? range_before(&kallsyms->modules, binary->start + MOST_PADDING) : NO_RANGE;
+	u32 first =
+		kallsyms ? range_before(&kallsyms->modules, &(struct probe){ binary->start + MOST_PADDING }) : NO_RANGE;
 	return is_own(binary, kallsyms, first) && range_start(&kallsyms->modules, first) >= binary->start;
 }
 
@@ -25,17 +27,19 @@ static void load(struct binary *binary)
 	if (kernel && !lists_same_load(binary, kallsyms))
 		kallsyms = live_kallsyms(kernel);
 	if (!lists_same_load(binary, kallsyms)) {
-		binary_set_problem(binary, PROBLEM_MISSING, "it was not found; give --kallsyms a copy from the same boot");
+		binary_set_problem(binary, PROBLEM_MISSING,
+				   "it was not found; give --kallsyms a copy from the same boot");
 		return;
 	}
 	struct module *module = binary->tables = NEW(struct module);
 	module->kallsyms = kallsyms;
 }
 
-static struct symbol find(struct binary *binary, u64 offset)
+static struct symbol find(struct binary *binary, struct probe *probe)
 {
 	const struct kallsyms *kallsyms = ((struct module *)binary->tables)->kallsyms;
-	u32 index = range_before(&kallsyms->modules, binary->start + offset);
+	probe->address += binary->start;
+	u32 index = range_before(&kallsyms->modules, probe);
 	if (!is_own(binary, kallsyms, index))
 		return (struct symbol){ SYMBOL_NONE };
 	return (struct symbol){ SYMBOL_NAMED, index, range_start(&kallsyms->modules, index) - binary->start };

@@ -76,8 +76,8 @@ void perf_map_free(struct perf_map *map)
 	ranges_free(&map->disputed);
 }
 
-u32 perf_map_find(const struct perf_map *map, u64 address, bool *is_disputed)
+u32 perf_map_find(const struct perf_map *map, struct probe *probe, bool *is_disputed)
 {
-	*is_disputed = range_holding(&map->disputed, range_before(&map->disputed, address), address) != NO_RANGE;
-	return *is_disputed ? NO_RANGE : range_holding(&map->functions, range_before(&map->functions, address), address);
+	*is_disputed = range_at(&map->disputed, probe) != NO_RANGE;
+	return *is_disputed ? NO_RANGE : range_at(&map->functions, probe);
 }

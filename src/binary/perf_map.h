@@ -16,5 +16,5 @@ struct perf_map {
 bool perf_map_load(struct perf_map *map, const char *path);
 void perf_map_free(struct perf_map *map);
 /* An index into `functions`, or NO_RANGE. */
-u32 perf_map_find(const struct perf_map *map, u64 address, bool *is_disputed);
+u32 perf_map_find(const struct perf_map *map, struct probe *probe, bool *is_disputed);
 struct line perf_map_name(const struct perf_map *map, u32 index);

@@ -1,15 +1,14 @@
 #include "binary/plt.h"
 
-#include "base/text.h"
 #include "binary/demangle.h"
 
 enum { LONGEST_STUB = 24 };
 
-const struct elf_section *plt_section_at(const struct elf_file *file, u64 address)
+const struct elf_section *plt_section_at(const struct elf_file *file, struct probe *probe)
 {
-	FOR_EACH (section, &file->sections)
-		if (address - section->header.sh_addr < section->stored.count && section->header.sh_flags & SHF_EXECINSTR)
-			return starts_with(section->name, ".plt") || equal(section->name, ".iplt") ? section : NULL;
+	FOR_EACH (section, &file->stubs)
+		if (probe_is_in(probe, (*section)->header.sh_addr, (*section)->stored.count))
+			return *section;
 	return NULL;
 }
 
@@ -55,7 +54,9 @@ static u64 slot_of(const struct elf_file *file, const struct elf_section *sectio
 {
 	struct cursor code = code_at(section, address);
 	u16 machine = file->header.e_machine;
-	return machine == EM_X86_64 ? x86_64_slot(code, address) : machine == EM_AARCH64 ? arm64_slot(code, address) : 0;
+	return machine == EM_X86_64  ? x86_64_slot(code, address) :
+	       machine == EM_AARCH64 ? arm64_slot(code, address) :
+				       0;
 }
 
 struct relocation {
@@ -95,7 +96,7 @@ u64 plt_stub_start(const struct elf_file *file, const struct elf_section *sectio
 void put_plt_name(struct buffer *out, const struct elf_file *file, const struct elf_symbols *symbols, u64 start,
 		  bool demangle)
 {
-	const struct elf_section *section = plt_section_at(file, start);
+	const struct elf_section *section = plt_section_at(file, &(struct probe){ start });
 	struct relocation relocation;
 	if (!find_relocation(file, slot_of(file, section, start), &relocation)) {
 		put_string(out, section->name);
@@ -104,7 +105,7 @@ void put_plt_name(struct buffer *out, const struct elf_file *file, const struct 
 	const struct elf_section *table = elf_section_at(file, relocation.table->header.sh_link);
 	GElf_Sym symbol;
 	bool is_label;
-	u32 resolver = elf_symbol_at(symbols, relocation.entry.r_addend, &is_label);
+	u32 resolver = elf_symbol_at(symbols, &(struct probe){ relocation.entry.r_addend }, &is_label);
 	if (GELF_R_SYM(relocation.entry.r_info) && table && table->entries &&
 	    gelf_getsym(table->entries, (int)GELF_R_SYM(relocation.entry.r_info), &symbol))
 		(demangle ? put_demangled : put_string)(out, elf_string(file, table->header.sh_link, symbol.st_name));

@@ -32,14 +32,14 @@ static void load_vdso(struct binary *binary)
 	binary->tables = image_new(binary->catalog, file);
 }
 
-static struct symbol find(struct binary *binary, u64 offset)
+static struct symbol find(struct binary *binary, struct probe *probe)
 {
 	struct image *image = binary->tables;
-	u64 address;
-	if (!elf_address_of_offset(image->file, offset, &address))
+	u64 offset = probe->address;
+	if (!elf_offset_to_address(image->file, probe))
 		return (struct symbol){ SYMBOL_NONE };
-	struct symbol symbol = image_find(image, address);
-	symbol.start += offset - address;
+	struct symbol symbol = image_find(image, probe);
+	symbol.start += offset - probe->address;
 	return symbol;
 }
 
@@ -51,8 +51,8 @@ static void put_name(struct buffer *out, struct binary *binary, struct symbol sy
 static bool follows_call(struct binary *binary, u64 offset)
 {
 	const struct image *image = binary->tables;
-	u64 address;
-	return elf_address_of_offset(image->file, offset - 1, &address) && image_follows_call(image, address + 1);
+	struct probe call = { offset - 1 };
+	return elf_offset_to_address(image->file, &call) && image_follows_call(image, call.address + 1);
 }
 
 const struct binary_kind program_kind = { load_program, image_free, find, put_name, follows_call, .is_file = true };

@@ -9,7 +9,8 @@ void ranges_seal(struct ranges *ranges)
 	for (u32 i = 0, later = 0; i < ranges->all.count; i++) {
 		while (later < ranges->all.count && range_start(ranges, later) <= range_start(ranges, i))
 			later++;
-		if (later < ranges->all.count && range_start(ranges, later) - range_start(ranges, i) < range_size(ranges, i))
+		if (later < ranges->all.count &&
+		    range_start(ranges, later) - range_start(ranges, i) < range_size(ranges, i))
 			vector_push(&ranges->enclosing, i);
 	}
 }
@@ -28,17 +29,27 @@ u32 first_alias(const struct ranges *ranges, u32 index)
 	return index;
 }
 
-static bool holds(const struct ranges *ranges, u32 index, u64 address)
+u32 range_before(const struct ranges *ranges, struct probe *probe)
 {
-	return address - range_start(ranges, index) < range_size(ranges, index);
+	u32 next = count_keys_up_to(ranges->all.items, ranges->all.count, probe->address);
+	if (next)
+		probe_is_past(probe, range_start(ranges, next - 1));
+	if (next < ranges->all.count)
+		probe_is_past(probe, range_start(ranges, next));
+	return next - 1;
 }
 
-u32 range_holding(const struct ranges *ranges, u32 before, u64 address)
+static bool holds(const struct ranges *ranges, u32 index, struct probe *probe)
+{
+	return probe_is_in(probe, range_start(ranges, index), range_size(ranges, index));
+}
+
+u32 range_holding(const struct ranges *ranges, u32 before, struct probe *probe)
 {
 	if (before == NO_RANGE)
 		return NO_RANGE;
 	for (u32 i = before; i != NO_RANGE && range_start(ranges, i) == range_start(ranges, before); i--)
-		if (holds(ranges, i, address))
+		if (holds(ranges, i, probe))
 			return i;
 	size_t low = 0;
 	for (size_t high = ranges->enclosing.count; low < high;) {
@@ -49,7 +60,7 @@ u32 range_holding(const struct ranges *ranges, u32 before, u64 address)
 			high = middle;
 	}
 	for (size_t i = low; i && low - i < DEEPEST_NESTING; i--)
-		if (holds(ranges, ranges->enclosing.items[i - 1], address))
+		if (holds(ranges, ranges->enclosing.items[i - 1], probe))
 			return ranges->enclosing.items[i - 1];
 	return NO_RANGE;
 }

@@ -3,6 +3,7 @@
 
 #include "base/sort.h"
 #include "base/vector.h"
+#include "binary/probe.h"
 
 /* A range's key is its start. Its value holds its size and its `source`, which means what the owner says. */
 struct ranges {
@@ -36,13 +37,14 @@ static inline u32 range_source(const struct ranges *ranges, u32 index)
 	return (u32)ranges->all.items[index].value;
 }
 
-/* The last range that starts at or before `address`, whatever its size. */
-static inline u32 range_before(const struct ranges *ranges, u64 address)
-{
-	return (u32)count_keys_up_to(ranges->all.items, ranges->all.count, address) - 1;
-}
-
+/* The last range that starts at or before the address, whatever its size. */
+u32 range_before(const struct ranges *ranges, struct probe *probe);
 /* The first of the ranges that start where this one does. */
 u32 first_alias(const struct ranges *ranges, u32 index);
-/* The innermost range that holds `address`, given the range_before() it. */
-u32 range_holding(const struct ranges *ranges, u32 before, u64 address);
+/* The innermost range that holds the address, given the range_before() it. */
+u32 range_holding(const struct ranges *ranges, u32 before, struct probe *probe);
+
+static inline u32 range_at(const struct ranges *ranges, struct probe *probe)
+{
+	return range_holding(ranges, range_before(ranges, probe), probe);
+}

@@ -63,7 +63,8 @@ void put_command_help(struct buffer *out, const struct command *command);
 struct error *parse_number(const struct flag *flag, const char *text, u64 least, u64 most, u64 *number);
 struct error *parse_percent(const struct flag *flag, const char *text, double *percent);
 /* The index of `text` among `names`. */
-struct error *parse_choice(const struct flag *flag, const char *text, const char *const *names, size_t count, int *index);
+struct error *parse_choice(const struct flag *flag, const char *text, const char *const *names, size_t count,
+			   int *index);
 struct error *parse_input(struct invocation *invocation, const struct flag *flag, char *path);
 /* Accepts a flag of perf's that changes nothing here. */
 struct error *ignore_flag(struct invocation *invocation, const struct flag *flag, char *argument);

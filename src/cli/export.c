@@ -8,7 +8,8 @@ struct settings {
 
 static struct error *parse_format(struct invocation *invocation, const struct flag *flag, char *text)
 {
-	return parse_choice(flag, text, (const char *[]){ "folded" }, 1, &((struct settings *)invocation->settings)->format);
+	return parse_choice(flag, text, (const char *[]){ "folded" }, 1,
+			    &((struct settings *)invocation->settings)->format);
 }
 
 static struct error *parse_weight(struct invocation *invocation, const struct flag *flag, char *text)
@@ -18,7 +19,8 @@ static struct error *parse_weight(struct invocation *invocation, const struct fl
 }
 
 static const struct flag flags[] = {
-	{ "format", 0, "FORMAT", "folded (default): a line for each stack, as flame graph tools read it", parse_format },
+	{ "format", 0, "FORMAT", "folded (default): a line for each stack, as flame graph tools read it",
+	  parse_format },
 	{ "weight", 0, "WEIGHT", "period (default) or samples", parse_weight },
 };
 
@@ -45,7 +47,8 @@ static struct error *run(struct invocation *invocation)
 	const struct settings *settings = invocation->settings;
 	AUTO(profile_free) struct profile profile = { 0 };
 	TRY(build_profile(invocation->session, FOLDED_DETAILS, &profile));
-	write_folded(&invocation->sink, &profile, choose_event(&profile, &invocation->findings), settings->counts_samples);
+	write_folded(&invocation->sink, &profile, choose_event(&profile, &invocation->findings),
+		     settings->counts_samples);
 	explain_missing_samples(invocation->session, &invocation->findings);
 	return NULL;
 }
@@ -55,7 +58,8 @@ const struct command export_command = {
 	.summary = "Writes the profile for other tools",
 	.examples = "  perfsift export --format folded | flamegraph.pl >flame.svg\n"
 		    "  perfsift export --format folded --event page-faults --weight samples -o faults.folded\n",
-	.groups = { &(const struct flag_group){ "Options", flags, COUNT_OF(flags) }, &filter_flags, &name_flags, &general_flags },
+	.groups = { &(const struct flag_group){ "Options", flags, COUNT_OF(flags) }, &filter_flags, &name_flags,
+		    &general_flags },
 	.settings_size = sizeof(struct settings),
 	.run = run,
 };

@@ -29,7 +29,8 @@ static void parser_free(struct parser *parser)
 static void add_flag(struct parser *parser, const struct flag *flag, void *base)
 {
 	int kind = flag->is_argument ? optional_argument : flag->argument ? required_argument : no_argument;
-	vector_push(&parser->long_options, (struct option){ flag->name, kind, NULL, FIRST_LONG_CODE + (int)parser->flags.count });
+	vector_push(&parser->long_options,
+		    (struct option){ flag->name, kind, NULL, FIRST_LONG_CODE + (int)parser->flags.count });
 	vector_push(&parser->flags, (struct known_flag){ flag, base });
 	if (flag->letter) {
 		put_char(&parser->letters, flag->letter);
@@ -82,7 +83,8 @@ struct error *parse_flags(const struct command *command, int argc, char **argv, 
 {
 	AUTO(parser_free) struct parser parser = { 0 };
 	build_parser(&parser, command, invocation);
-	for (int code; (code = getopt_long(argc, argv, buffer_string(&parser.letters), parser.long_options.items, NULL)) != -1;) {
+	for (int code;
+	     (code = getopt_long(argc, argv, buffer_string(&parser.letters), parser.long_options.items, NULL)) != -1;) {
 		const struct known_flag *known = flag_of_code(&parser, code);
 		*wants_help = code == 'h';
 		if (*wants_help)
@@ -93,7 +95,8 @@ struct error *parse_flags(const struct command *command, int argc, char **argv, 
 			return error_usage("%s has no option -%c", command->name, optopt);
 		if (code == '?')
 			return error_usage("%s has no option %s", command->name, argv[optind - 1]);
-		if (known && known->flag->is_argument && !optarg && optind < argc && known->flag->is_argument(argv[optind]))
+		if (known && known->flag->is_argument && !optarg && optind < argc &&
+		    known->flag->is_argument(argv[optind]))
 			optarg = argv[optind++];
 		TRY(known ? apply_flag(known, invocation, optarg) : parse_input(invocation, NULL, optarg));
 	}
@@ -120,7 +123,8 @@ static void put_wrapped(struct buffer *out, size_t line_start, const char *text)
 static void put_flag_help(struct buffer *out, const struct flag *flag)
 {
 	size_t start = out->size;
-	put_format(out, "  %c%c%c --%s", flag->letter ? '-' : ' ', flag->letter ? flag->letter : ' ', flag->letter ? ',' : ' ', flag->name);
+	put_format(out, "  %c%c%c --%s", flag->letter ? '-' : ' ', flag->letter ? flag->letter : ' ',
+		   flag->letter ? ',' : ' ', flag->name);
 	if (flag->argument)
 		put_format(out, flag->is_argument ? " [%s]" : " %s", flag->argument);
 	put_char(out, ' ');
@@ -130,7 +134,9 @@ static void put_flag_help(struct buffer *out, const struct flag *flag)
 
 void put_command_help(struct buffer *out, const struct command *command)
 {
-	put_format(out, "Usage: perfsift %s [OPTIONS] [FILE]\n\n%s.\nFILE is perf.data if it is left out, and - is standard input.\n",
+	put_format(out,
+		   "Usage: perfsift %s [OPTIONS] [FILE]\n\n%s.\nFILE is perf.data if it is left out, and - is standard "
+		   "input.\n",
 		   command->name, command->summary);
 	for (const struct flag_group *const *group = command->groups; *group; group++) {
 		put_format(out, "\n%s:\n", (*group)->title);
@@ -147,7 +153,8 @@ struct error *parse_number(const struct flag *flag, const char *text, u64 least,
 	errno = 0;
 	*number = strtoull(text, &end, 10);
 	if (!isdigit((u8)*text) || *end || errno || *number < least || *number > most)
-		return error_usage("--%s: '%s' is not a number from %" PRIu64 " to %" PRIu64, flag->name, text, least, most);
+		return error_usage("--%s: '%s' is not a number from %" PRIu64 " to %" PRIu64, flag->name, text, least,
+				   most);
 	return NULL;
 }
 
@@ -160,7 +167,8 @@ struct error *parse_percent(const struct flag *flag, const char *text, double *p
 	return NULL;
 }
 
-struct error *parse_choice(const struct flag *flag, const char *text, const char *const *names, size_t count, int *index)
+struct error *parse_choice(const struct flag *flag, const char *text, const char *const *names, size_t count,
+			   int *index)
 {
 	*index = name_index(names, count, text);
 	if (*index >= 0)

@@ -61,8 +61,8 @@ static bool is_same_file(const char *a, const char *b)
 static bool has_room_for_progress(const struct command *command, const struct invocation *invocation)
 {
 	struct stat output;
-	return isatty(STDERR_FILENO) &&
-	       (!command->streams || invocation->output || (fstat(STDOUT_FILENO, &output) == 0 && S_ISREG(output.st_mode)));
+	return isatty(STDERR_FILENO) && (!command->streams || invocation->output ||
+					 (fstat(STDOUT_FILENO, &output) == 0 && S_ISREG(output.st_mode)));
 }
 
 static struct error *run_command(const struct command *command, struct invocation *invocation)
@@ -130,7 +130,8 @@ static struct error *answer_without_command(int argc, char **argv)
 
 static enum exit_status report_error(struct error *error, const struct command *command)
 {
-	AUTO_FREE char *hint = format_string(" (see `perfsift %s%s--help`)", command ? command->name : "", command ? " " : "");
+	AUTO_FREE char *hint =
+		format_string(" (see `perfsift %s%s--help`)", command ? command->name : "", command ? " " : "");
 	enum exit_status status = error->is_usage ? EXIT_USAGE : EXIT_FAILED;
 	say(error->message, error->is_usage ? hint : "");
 	error_free(error);
@@ -163,6 +164,7 @@ int main(int argc, char **argv)
 	signal(SIGBUS, on_bus_error);
 	const struct command *command = argc > 1 ? command_named(argv[1]) : NULL;
 	AUTO(invocation_free) struct invocation invocation = { 0 };
-	struct error *error = command ? invoke(command, argc - 1, argv + 1, &invocation) : answer_without_command(argc, argv);
+	struct error *error =
+		command ? invoke(command, argc - 1, argv + 1, &invocation) : answer_without_command(argc, argv);
 	return (int)(error ? report_error(error, command) : report_findings(&invocation.findings));
 }

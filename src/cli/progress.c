@@ -23,9 +23,8 @@ void progress_update(void *context, u64 done, u64 total)
 	progress->next_drawing = now + INTERVAL;
 	progress->is_visible = true;
 	if (total)
-		fprintf(stderr, CLEAR_LINE "[%-*.*s] %" PRIu64 "%%", (int)strlen(bar), (int)(strlen(bar) * done / total), bar,
-			100 * done / total);
+		fprintf(stderr, CLEAR_LINE "[%-*.*s] %" PRIu64 "%%", (int)strlen(bar),
+			(int)(strlen(bar) * done / total), bar, 100 * done / total);
 	else
 		fprintf(stderr, CLEAR_LINE "%" PRIu64 " MB read", done / 1000000);
 }
-

@@ -9,5 +9,5 @@ struct progress {
 	bool is_visible;
 };
 
-/* A session's `on_progress`. */
-void progress_update(void *progress, u64 done, u64 total);
+/* A session's `on_progress`, whose context is a struct progress. */
+void progress_update(void *context, u64 done, u64 total);

@@ -23,7 +23,11 @@ static struct error *add_sort_key(struct report_options *options, const struct f
 	for (int key = 0; key < KEY_COUNT; key++)
 		names[key] = sort_key_name(key);
 	int key;
-	TRY(parse_choice(flag, equal(word, "sym") ? "symbol" : equal(word, "tgid") ? "pid" : word, names, KEY_COUNT, &key));
+	TRY(parse_choice(flag,
+			 equal(word, "sym")  ? "symbol" :
+			 equal(word, "tgid") ? "pid" :
+					       word,
+			 names, KEY_COUNT, &key));
 	if (!report_has_key(options, key))
 		options->keys[options->key_count++] = key;
 	return NULL;
@@ -53,7 +57,8 @@ static bool is_graph_word(const char *word)
 
 static bool is_graph_argument(const char *word)
 {
-	return strchr(word, ',') || is_graph_word(word) || (*word != '-' && !strpbrk(word, "./") && access(word, F_OK) != 0);
+	return strchr(word, ',') || is_graph_word(word) ||
+	       (*word != '-' && !strpbrk(word, "./") && access(word, F_OK) != 0);
 }
 
 static struct error *parse_graph(struct invocation *invocation, const struct flag *flag, char *text)
@@ -96,14 +101,16 @@ static struct error *parse_percentage(struct invocation *invocation, const struc
 
 static struct error *parse_format(struct invocation *invocation, const struct flag *flag, char *text)
 {
-	return parse_choice(flag, text, (const char *[]){ "text", "csv", "json" }, 3, &((struct settings *)invocation->settings)->format);
+	return parse_choice(flag, text, (const char *[]){ "text", "csv", "json" }, 3,
+			    &((struct settings *)invocation->settings)->format);
 }
 
 #define AT(member) offsetof(struct settings, member)
 
 static const struct flag flags[] = {
 	{ "sort", 's', "KEYS", "the columns: comm, pid, tid, cpu, dso, symbol (default: comm,dso,symbol)", parse_sort },
-	{ "children", 0, NULL, "count what a function calls toward it too (default for text, if there are stacks)", set_to_value, AT(children), CHOSEN_YES },
+	{ "children", 0, NULL, "count what a function calls toward it too (default for text, if there are stacks)",
+	  set_to_value, AT(children), CHOSEN_YES },
 	{ "no-children", 0, NULL, "count only a function's own samples", set_to_value, AT(children), CHOSEN_NO },
 	{ "call-graph", 'g', "WORDS",
 	  "the graph under each row. Style: graph, fractal, flat, folded, none. Order: caller, callee. Value: percent, "
@@ -111,7 +118,8 @@ static const struct flag flags[] = {
 	  parse_graph, .is_argument = is_graph_argument },
 	{ "inverted", 'G', NULL, "the same as -g caller", set_to_value, AT(from_callers), CHOSEN_YES },
 	{ "percent-limit", 0, "N", "leave out rows and branches under N percent", parse_percent_limit },
-	{ "percentage", 0, "BASE", "absolute: of all samples (default); relative: of those that the filters keep", parse_percentage },
+	{ "percentage", 0, "BASE", "absolute: of all samples (default); relative: of those that the filters keep",
+	  parse_percentage },
 	{ "show-nr-samples", 'n', NULL, "add a column with the number of samples", NULL, AT(layout.shows_samples) },
 	{ "show-total-period", 0, NULL, "add a column with the period", NULL, AT(layout.shows_period) },
 	{ "format", 0, "FORMAT", "text (default), csv or json", parse_format },
@@ -124,9 +132,11 @@ static const struct flag flags[] = {
 
 static void set_defaults(struct invocation *invocation)
 {
-	((struct settings *)invocation->settings)->options = (struct report_options){
-		.keys = { KEY_COMM, KEY_DSO, KEY_SYMBOL }, .key_count = 3, .graph = GRAPH_ABSOLUTE, .least_graph_percent = 0.5
-	};
+	((struct settings *)invocation->settings)->options =
+		(struct report_options){ .keys = { KEY_COMM, KEY_DSO, KEY_SYMBOL },
+					 .key_count = 3,
+					 .graph = GRAPH_ABSOLUTE,
+					 .least_graph_percent = 0.5 };
 }
 
 static struct error *prepare(struct invocation *invocation)
@@ -154,8 +164,10 @@ static struct error *run(struct invocation *invocation)
 		put_script_header(&invocation->sink.buffer, session->recording, settings->shows_full_header);
 	if (settings->shows_only_header)
 		return NULL;
-	if (report_has_key(&settings->options, KEY_CPU) && !(events_sample_type(&session->recording->events) & PERF_SAMPLE_CPU))
-		add_warning(&invocation->findings, "%s: the samples have no CPU; record with --sample-cpu", session->recording->name);
+	if (report_has_key(&settings->options, KEY_CPU) &&
+	    !(events_sample_type(&session->recording->events) & PERF_SAMPLE_CPU))
+		add_warning(&invocation->findings, "%s: the samples have no CPU; record with --sample-cpu",
+			    session->recording->name);
 	AUTO(profile_free) struct profile profile = { 0 };
 	TRY(build_profile(session, report_details(&settings->options), &profile));
 	AUTO(report_free) struct report report = { 0 };
@@ -172,7 +184,8 @@ const struct command report_command = {
 	.examples = "  perfsift report --percent-limit 1\n"
 		    "  perfsift report --no-children -g callee -n --sort dso,symbol\n"
 		    "  perfsift report --comms nginx --time 50%-100% --format csv -o nginx.csv\n",
-	.groups = { &(const struct flag_group){ "Options", flags, COUNT_OF(flags) }, &filter_flags, &name_flags, &general_flags },
+	.groups = { &(const struct flag_group){ "Options", flags, COUNT_OF(flags) }, &filter_flags, &name_flags,
+		    &general_flags },
 	.settings_size = sizeof(struct settings),
 	.set_defaults = set_defaults,
 	.prepare = prepare,

@@ -26,19 +26,26 @@ static struct error *show_records(struct invocation *invocation, const struct fl
 }
 
 #define AT(member) offsetof(struct settings, member)
-#define SHOW(name, help, types) { "show-" name "-events", 0, NULL, "also print " help, show_records, 0, types }
+#define SHOW(name, help, types)                                                             \
+	{                                                                                   \
+		"show-" name "-events", 0, NULL, "also print " help, show_records, 0, types \
+	}
 
 static const struct flag flags[] = {
 	{ "fields", 'F', "FIELDS",
-	  "what to print, or with + and - what to add and drop; hw:, sw:, trace:, raw: or break: before them limits that "
-	  "to one kind of event. Fields: comm, pid, tid, cpu, misc, tod, time, period, event, trace, addr, data_src, weight, "
+	  "what to print, or with + and - what to add and drop; hw:, sw:, trace:, raw: or break: before them limits "
+	  "that "
+	  "to one kind of event. Fields: comm, pid, tid, cpu, misc, tod, time, period, event, trace, addr, data_src, "
+	  "weight, "
 	  "ins_lat, retire_lat, cgroup, ip, sym, symoff, dso, dsoff, iregs, uregs, brstack, brstacksym, brstackoff, "
 	  "phys_addr, data_page_size, code_page_size",
 	  parse_fields },
 	{ "hide-call-graph", 'G', NULL, "print no stacks", NULL, AT(options.hides_stacks) },
 	{ "ns", 0, NULL, "print times to the nanosecond", NULL, AT(options.shows_nanoseconds) },
-	{ "reltime", 0, NULL, "print times since the first line", set_to_value, AT(options.time_base), TIME_SINCE_FIRST },
-	{ "deltatime", 0, NULL, "print times since the line before", set_to_value, AT(options.time_base), TIME_SINCE_PREVIOUS },
+	{ "reltime", 0, NULL, "print times since the first line", set_to_value, AT(options.time_base),
+	  TIME_SINCE_FIRST },
+	{ "deltatime", 0, NULL, "print times since the line before", set_to_value, AT(options.time_base),
+	  TIME_SINCE_PREVIOUS },
 	{ "header", 0, NULL, "begin with the recording's header", NULL, AT(shows_header) },
 	{ "header-only", 0, NULL, "print only that", NULL, AT(shows_only_header) },
 	{ "show-info", 'I', NULL, "put the topology in the header", NULL, AT(shows_full_header) },
@@ -62,7 +69,8 @@ static struct error *run(struct invocation *invocation)
 {
 	struct settings *settings = invocation->settings;
 	if (settings->shows_header || settings->shows_only_header)
-		put_script_header(&invocation->sink.buffer, invocation->session->recording, settings->shows_full_header);
+		put_script_header(&invocation->sink.buffer, invocation->session->recording,
+				  settings->shows_full_header);
 	if (settings->shows_only_header)
 		return NULL;
 	TRY(write_script(&invocation->sink, invocation->session, &settings->options));
@@ -77,7 +85,8 @@ const struct command script_command = {
 		    "  perfsift script -F comm,pid,time,ip,sym -G --ns\n"
 		    "  perfsift script -F +cpu --show-task-events --header\n"
 		    "  perf record -o - -g ./program | perfsift script -\n",
-	.groups = { &(const struct flag_group){ "Options", flags, COUNT_OF(flags) }, &filter_flags, &name_flags, &general_flags },
+	.groups = { &(const struct flag_group){ "Options", flags, COUNT_OF(flags) }, &filter_flags, &name_flags,
+		    &general_flags },
 	.settings_size = sizeof(struct settings),
 	.set_defaults = set_defaults,
 	.run = run,

@@ -83,7 +83,8 @@ static struct error *parse_times(struct invocation *invocation, const struct fla
 	FOR_EACH_WORD (word, text, is_share ? ", " : " ") {
 		struct interval interval = { 0, UINT64_MAX };
 		char *rest = word;
-		TRY(is_share ? parse_share(flag, word, &interval) : parse_seconds(flag, strsep(&rest, ","), &interval.first));
+		TRY(is_share ? parse_share(flag, word, &interval) :
+			       parse_seconds(flag, strsep(&rest, ","), &interval.first));
 		if (!is_share)
 			TRY(parse_seconds(flag, rest, &interval.last));
 		if (interval.first > interval.last)
@@ -123,18 +124,26 @@ static const struct flag filters[] = {
 	{ "pid", 0, "IDS", "only these processes, as in 100,200-210", parse_ids, AT(options.filter.pids) },
 	{ "tid", 0, "IDS", "only these threads", parse_ids, AT(options.filter.tids) },
 	{ "comms", 'c', "NAMES", "only threads of these names", parse_names, AT(options.filter.comms) },
-	{ "dsos", 'd', "NAMES", "only samples in these binaries, by name or path", parse_names, AT(options.filter.dsos) },
+	{ "dsos", 'd', "NAMES", "only samples in these binaries, by name or path", parse_names,
+	  AT(options.filter.dsos) },
 	{ "symbols", 'S', "NAMES", "only samples in these functions", parse_names, AT(options.filter.symbols) },
 	{ "cpu", 'C', "CPUS", "only these CPUs, as in 0,4-7", parse_ids, AT(options.filter.cpus) },
-	{ "time", 0, "RANGES", "only START,STOP in seconds, either of which may be empty; or 10%-30%; or 10%/2 for the second tenth", parse_times },
+	{ "time", 0, "RANGES",
+	  "only START,STOP in seconds, either of which may be empty; or 10%-30%; or 10%/2 for the second tenth",
+	  parse_times },
 };
 
 static const struct flag names[] = {
-	{ "symfs", 0, "DIR", "look for binaries and JIT maps under DIR", parse_existing_path, AT(options.search.symfs) },
-	{ "kallsyms", 0, "FILE", "a copy of the recorded kernel's /proc/kallsyms", parse_existing_path, AT(options.search.kallsyms) },
-	{ "vmlinux", 'k', "FILE", "the recorded kernel, with symbols", parse_existing_path, AT(options.search.vmlinux) },
-	{ "buildid-dir", 0, "DIR", "perf's cache of binaries (default: ~/.debug)", NULL, AT(options.search.buildid_dir) },
-	{ "no-demangle", 0, NULL, "leave C++, Rust and OCaml names as they are", NULL, AT(options.search.keep_mangled) },
+	{ "symfs", 0, "DIR", "look for binaries and JIT maps under DIR", parse_existing_path,
+	  AT(options.search.symfs) },
+	{ "kallsyms", 0, "FILE", "a copy of the recorded kernel's /proc/kallsyms", parse_existing_path,
+	  AT(options.search.kallsyms) },
+	{ "vmlinux", 'k', "FILE", "the recorded kernel, with symbols", parse_existing_path,
+	  AT(options.search.vmlinux) },
+	{ "buildid-dir", 0, "DIR", "perf's cache of binaries (default: ~/.debug)", NULL,
+	  AT(options.search.buildid_dir) },
+	{ "no-demangle", 0, NULL, "leave C++, Rust and OCaml names as they are", NULL,
+	  AT(options.search.keep_mangled) },
 	{ "demangle", .parse = ignore_flag },
 	{ "max-stack", 0, "N", "keep only the innermost N frames of each stack", parse_max_stack },
 };

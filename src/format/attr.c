@@ -53,8 +53,9 @@ static bool put_base_name(struct buffer *out, const struct perfsift_attr *attr)
 		"branch-misses", "bus-cycles",	 "stalled-cycles-frontend", "stalled-cycles-backend", "ref-cycles",
 	};
 	static const char *const software[] = {
-		"cpu-clock",	"task-clock",	    "page-faults",	"context-switches", "cpu-migrations", "minor-faults",
-		"major-faults", "alignment-faults", "emulation-faults", "dummy",	    "bpf-output",     "cgroup-switches",
+		"cpu-clock",	    "task-clock",   "page-faults",  "context-switches",
+		"cpu-migrations",   "minor-faults", "major-faults", "alignment-faults",
+		"emulation-faults", "dummy",	    "bpf-output",   "cgroup-switches",
 	};
 	/* On hybrid CPUs the top half names the PMU. */
 	u32 config = (u32)attr->config;

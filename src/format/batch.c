@@ -81,3 +81,40 @@ void walk_switch(struct walk *walk)
 	if (walk->lanes.count && is_before(walk->lanes.items[0].at, walk->rival))
 		walk->rival = walk->lanes.items[0].at;
 }
+
+size_t walk_take_alike(struct walk *walk, const struct perfsift_record *last, u64 until, struct brief_sample *out,
+		       size_t most)
+{
+	struct span *span = walk->current;
+	const struct event *event = event_of_record(last);
+	const struct sample_layout layout = event->layout;
+	const u8 *model = last->bytes.items, *next = model + last->bytes.count;
+	/* The scanner has checked all of these layouts, and so nothing after the head need be looked at. */
+	if (!span || span->begin != next || walk->events->swap || !layout.ip || !layout.tid ||
+	    layout.rest & ~(u64)PERF_SAMPLE_CALLCHAIN)
+		return 0;
+	/* A field that is absent is compared as the thread once more, which saves branches. */
+	size_t id = layout.id ? layout.id : layout.tid, cpu = layout.cpu ? layout.cpu : layout.tid, count = 0;
+	for (; count < most && next < span->end; count++) {
+		struct record_header header = header_at(next, false);
+		if (header.type != PERFSIFT_SAMPLE || header.size < layout.head_size ||
+		    ((load_u64(next + layout.tid, false) ^ load_u64(model + layout.tid, false)) |
+		     (load_u64(next + id, false) ^ load_u64(model + id, false)) |
+		     (load_u64(next + cpu, false) ^ load_u64(model + cpu, false))) ||
+		    (span->last_time >= until &&
+		     (span->at.time >= until || time_of_sample(event, next, false) >= until)))
+			break;
+		__builtin_prefetch(next + 1024);
+		out[count] = (struct brief_sample){
+			load_u64(next + layout.ip, false),
+			layout.period ? load_u64(next + layout.period, false) : event->info.attr.sample_period,
+			cpu_mode_of(header.misc),
+		};
+		next += header.size;
+	}
+	if (count)
+		span_advance(span, next - span->begin, walk->events);
+	if (span->begin == span->end)
+		walk_switch(walk);
+	return count;
+}

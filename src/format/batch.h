@@ -62,3 +62,18 @@ ALWAYS_INLINE bool walk_next(struct walk *walk, struct stored *record)
 		walk_switch(walk);
 	return true;
 }
+
+/* All that tells apart samples of one event, thread and CPU, when their stacks and times do not matter. */
+struct brief_sample {
+	u64 ip;
+	u64 period;
+	unsigned mode;
+};
+
+/*
+ * Takes up to `most` more samples that directly follow `last`, share its event, thread and CPU, and are earlier than
+ * `until`. Most of a recording is such runs, and this reads them several times faster than decoding each does.
+ * Only for a walk in any order.
+ */
+size_t walk_take_alike(struct walk *walk, const struct perfsift_record *last, u64 until, struct brief_sample *out,
+		       size_t most);

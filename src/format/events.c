@@ -2,8 +2,8 @@
 
 #include "base/vector.h"
 
-#define TRAILER_FIELDS                                                                                                 \
-	(PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU |               \
+#define TRAILER_FIELDS                                                                                   \
+	(PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | \
 	 PERF_SAMPLE_IDENTIFIER)
 #define HEAD_FIELDS (TRAILER_FIELDS | PERF_SAMPLE_IP | PERF_SAMPLE_ADDR | PERF_SAMPLE_PERIOD)
 
@@ -119,7 +119,8 @@ void events_update(struct events *events, const struct perfsift_event_update *up
 		event_rename(events, event, update->name);
 		break;
 	case PERFSIFT_UPDATE_CPUS:
-		event->info.cpus.items = arena_copy(&events->arena, update->cpus.items, update->cpus.count * sizeof(i32));
+		event->info.cpus.items =
+			arena_copy(&events->arena, update->cpus.items, update->cpus.count * sizeof(i32));
 		event->info.cpus.count = update->cpus.count;
 		break;
 	default:

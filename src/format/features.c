@@ -11,7 +11,8 @@ static const struct schema topology_schema =
 	       LIST(cores, 4, header_string_schema), LIST(cpus, 0, cpu_schema));
 #undef THIS
 #define THIS perfsift_numa_node
-static const struct schema numa_schema = SCHEMA(UNSIGNED(node), UNSIGNED(total_kb), UNSIGNED(free_kb), HEADER_STRING(cpus));
+static const struct schema numa_schema =
+	SCHEMA(UNSIGNED(node), UNSIGNED(total_kb), UNSIGNED(free_kb), HEADER_STRING(cpus));
 #undef THIS
 #define THIS perfsift_cache
 static const struct schema cache_schema = SCHEMA(UNSIGNED(level), UNSIGNED(line_size), UNSIGNED(sets), UNSIGNED(ways),
@@ -62,8 +63,8 @@ static const struct schema cpu_domains_schema = SCHEMA(UNSIGNED(cpu), LIST(domai
 #undef THIS
 
 /* Moves a vector's items to the recording, as a PERFSIFT_LIST. */
-#define KEEP_LIST(recording, list, vector)                                                                             \
-	((list).items = arena_copy(&(recording)->arena, (vector).items, (vector).count * sizeof(*(vector).items)),     \
+#define KEEP_LIST(recording, list, vector)                                                                         \
+	((list).items = arena_copy(&(recording)->arena, (vector).items, (vector).count * sizeof(*(vector).items)), \
 	 (list).count = (vector).count)
 
 static void decode_tracing_data(struct cursor *in, struct recording *recording)
@@ -179,7 +180,8 @@ static struct perfsift_bpf_program take_bpf_program(struct cursor info, struct c
 	take_bytes(&addresses, take_u64(&info));
 	take_bytes(&sizes, take_u64(&info));
 	program.functions.count = checked_count(&addresses, count, sizeof(u64));
-	struct perfsift_bpf_function *functions = ARENA_ARRAY(arena, struct perfsift_bpf_function, program.functions.count);
+	struct perfsift_bpf_function *functions =
+		ARENA_ARRAY(arena, struct perfsift_bpf_function, program.functions.count);
 	for (size_t i = 0; i < program.functions.count; i++)
 		functions[i] = (struct perfsift_bpf_function){ take_u64(&addresses), take_u32(&sizes) };
 	program.functions.items = functions;

@@ -13,7 +13,8 @@ static u64 extent_at(struct source *source, u64 ahead, bool swap)
 		return (u64)header.misc << 16 | header.size;
 	size_t width = header.type == PERFSIFT_AUXTRACE ? sizeof(u64) : sizeof(u32);
 	/* A longer TRACING_DATA is simpleperf's, with the data inside. */
-	bool has_payload = header.type == PERFSIFT_AUXTRACE || (header.type == PERFSIFT_TRACING_DATA && header.size <= 16);
+	bool has_payload =
+		header.type == PERFSIFT_AUXTRACE || (header.type == PERFSIFT_TRACING_DATA && header.size <= 16);
 	if (!has_payload || header.size < RECORD_HEADER_SIZE + width || !source_need(source, ahead + header.size))
 		return header.size;
 	const u8 *body = source->next + ahead + RECORD_HEADER_SIZE;

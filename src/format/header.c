@@ -93,12 +93,14 @@ static struct error *read_events(const struct file *file, struct section attrs, 
 	AUTO(buffer_free) struct buffer bytes = { 0 };
 	struct cursor table = read_section(file, attrs, &bytes);
 	if (table.overrun || attrs.size < SMALLEST_ATTR_SIZE + SECTION_SIZE)
-		return error_new("%s: at offset %" PRIu64 ", the table of events is %s, and no record can be read without it",
+		return error_new("%s: at offset %" PRIu64
+				 ", the table of events is %s, and no record can be read without it",
 				 name, attrs.offset, table.overrun ? "cut off" : "empty");
 	if (!stride)
 		stride = (u64)load_u32(table.next + sizeof(u32), table.swap) + SECTION_SIZE;
 	if (stride < SMALLEST_ATTR_SIZE + SECTION_SIZE || stride > attrs.size)
-		return error_new("%s: at offset 16, the size of an event, %" PRIu64 " bytes, is impossible", name, stride);
+		return error_new("%s: at offset 16, the size of an event, %" PRIu64 " bytes, is impossible", name,
+				 stride);
 	for (u64 offset = attrs.offset; cursor_left(&table) >= stride; offset += stride)
 		TRY(read_event(file, &table, stride, offset));
 	return NULL;
@@ -160,7 +162,8 @@ struct error *read_file_header(struct recording *recording, int fd, u64 file_siz
 	if (header_size > HEADER_SIZE_WITHOUT_FEATURES)
 		take_feature_bitmap(&in, bitmap);
 	if (in.overrun)
-		return error_new("%s: at offset %" PRIu64 ", the file ends inside its header", recording->name, file_size);
+		return error_new("%s: at offset %" PRIu64 ", the file ends inside its header", recording->name,
+				 file_size);
 	TRY(read_events(&file, attrs, stride));
 	if (data.offset < HEADER_SIZE_WITHOUT_FEATURES)
 		return error_new("%s: at offset 40, the header puts the data inside itself", recording->name);

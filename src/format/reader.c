@@ -62,8 +62,9 @@ static struct error *open_main_input(struct reader *reader, const char *name, in
 	recording->is_live = !S_ISREG(status.st_mode);
 	if (recording->is_piped) {
 		add_input(reader,
-			  recording->is_live ? source_of_pipe(&reader->scan.blocks, name, *fd, PREAMBLE_SIZE) :
-					       source_of_file(&reader->scan.blocks, name, *fd, PREAMBLE_SIZE, status.st_size),
+			  recording->is_live ?
+				  source_of_pipe(&reader->scan.blocks, name, *fd, PREAMBLE_SIZE) :
+				  source_of_file(&reader->scan.blocks, name, *fd, PREAMBLE_SIZE, status.st_size),
 			  0);
 		return NULL;
 	}
@@ -147,8 +148,8 @@ struct error *reader_open(struct reader *reader, const char *path, enum record_o
 	while (!input->is_finished && !recording->events.count && !is_overfull(reader))
 		TRY(scan_input(scan, input, 1));
 	if (!recording->events.count)
-		return error_new("%s: at offset %" PRIu64 ", the recording ends before it names an event", recording->name,
-				 input->stored.source.end_offset);
+		return error_new("%s: at offset %" PRIu64 ", the recording ends before it names an event",
+				 recording->name, input->stored.source.end_offset);
 	if (order == ORDER_CAUSAL && !recording->events.list[0]->trailer_size)
 		scan->keeps_file_order = true;
 	while (!input->is_finished && !scan->is_past_prologue && !is_overfull(reader))
@@ -161,7 +162,6 @@ struct error *reader_open(struct reader *reader, const char *path, enum record_o
 struct error *reader_next_batch(struct reader *reader, size_t size, struct batch *batch)
 {
 	struct queue *queue = &reader->scan.queue;
-	batch_clear(batch);
 	for (;;) {
 		struct input *input = next_input(reader);
 		if (!input || reader->scan.keeps_file_order)

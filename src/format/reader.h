@@ -20,7 +20,7 @@ struct reader {
 
 /* `path` is a file, a directory, or "-" for standard input. The reader starts zeroed, and is closed even on failure. */
 struct error *reader_open(struct reader *reader, const char *path, enum record_order order);
-/* Replaces what `batch` holds with about `size` bytes of records. It is left empty at the end. */
+/* Fills an empty batch with about `size` bytes of records. It is left empty at the end. */
 struct error *reader_next_batch(struct reader *reader, size_t size, struct batch *batch);
 /* Call once no thread uses a batch any more: a pipe may complete the metadata only at its end. */
 void reader_finish(struct reader *reader);

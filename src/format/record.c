@@ -48,8 +48,9 @@ static size_t body_end(const u8 *bytes, size_t size, bool swap)
 static const struct event *event_of_trailer(const struct events *events, const u8 *bytes, size_t end)
 {
 	u64 type = events->list[0]->info.attr.sample_type;
-	size_t words = type & PERF_SAMPLE_IDENTIFIER ? 1 :
-						       1 + __builtin_popcountll(type & (PERF_SAMPLE_CPU | PERF_SAMPLE_STREAM_ID));
+	size_t words = type & PERF_SAMPLE_IDENTIFIER ?
+			       1 :
+			       1 + __builtin_popcountll(type & (PERF_SAMPLE_CPU | PERF_SAMPLE_STREAM_ID));
 	if (!events->list[0]->layout.id || end < RECORD_HEADER_SIZE + words * sizeof(u64))
 		return NULL;
 	return events_find(events, load_u64(bytes + end - words * sizeof(u64), events->swap));

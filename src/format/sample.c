@@ -22,15 +22,16 @@ static const struct schema registers_schema =
 const struct schema sample_schema = SCHEMA(
 	WORD(FIELD_HEX, ip, PERF_SAMPLE_IP), WORD(FIELD_HEX, addr, PERF_SAMPLE_ADDR), UNSIGNED(period),
 	PART(FIELD_STRUCT, counters, &counters_schema, PERF_SAMPLE_READ),
-	PART(FIELD_LIST, callchain, &address_schema, PERF_SAMPLE_CALLCHAIN), PART(FIELD_BYTES, raw, NULL, PERF_SAMPLE_RAW),
-	WORD(FIELD_SIGNED, branch_index, PERF_SAMPLE_BRANCH_STACK),
+	PART(FIELD_LIST, callchain, &address_schema, PERF_SAMPLE_CALLCHAIN),
+	PART(FIELD_BYTES, raw, NULL, PERF_SAMPLE_RAW), WORD(FIELD_SIGNED, branch_index, PERF_SAMPLE_BRANCH_STACK),
 	PART(FIELD_LIST, branches, &branch_schema, PERF_SAMPLE_BRANCH_STACK),
 	PART(FIELD_LIST, branch_counters, &address_schema, PERF_SAMPLE_BRANCH_STACK),
 	PART(FIELD_STRUCT, user_registers, &registers_schema, PERF_SAMPLE_REGS_USER),
 	WORD(FIELD_UNSIGNED, user_stack_capacity, PERF_SAMPLE_STACK_USER),
-	PART(FIELD_BLOB, user_stack, NULL, PERF_SAMPLE_STACK_USER), WORD(FIELD_UNSIGNED, weight, PERF_SAMPLE_WEIGHT_TYPE),
-	WORD(FIELD_UNSIGNED, weight2, PERF_SAMPLE_WEIGHT_STRUCT), WORD(FIELD_UNSIGNED, weight3, PERF_SAMPLE_WEIGHT_STRUCT),
-	WORD(FIELD_HEX, data_src, PERF_SAMPLE_DATA_SRC), WORD(FIELD_HEX, transaction, PERF_SAMPLE_TRANSACTION),
+	PART(FIELD_BLOB, user_stack, NULL, PERF_SAMPLE_STACK_USER),
+	WORD(FIELD_UNSIGNED, weight, PERF_SAMPLE_WEIGHT_TYPE), WORD(FIELD_UNSIGNED, weight2, PERF_SAMPLE_WEIGHT_STRUCT),
+	WORD(FIELD_UNSIGNED, weight3, PERF_SAMPLE_WEIGHT_STRUCT), WORD(FIELD_HEX, data_src, PERF_SAMPLE_DATA_SRC),
+	WORD(FIELD_HEX, transaction, PERF_SAMPLE_TRANSACTION),
 	PART(FIELD_STRUCT, intr_registers, &registers_schema, PERF_SAMPLE_REGS_INTR),
 	WORD(FIELD_HEX, phys_addr, PERF_SAMPLE_PHYS_ADDR), WORD(FIELD_UNSIGNED, cgroup, PERF_SAMPLE_CGROUP),
 	WORD(FIELD_UNSIGNED, data_page_size, PERF_SAMPLE_DATA_PAGE_SIZE),
@@ -116,7 +117,7 @@ static void take_weight(struct cursor *in, bool is_struct, struct perfsift_sampl
 }
 
 static __attribute__((noinline)) void take_after_callchain(struct cursor *in, const struct perfsift_attr *attr,
-							    struct perfsift_sample *sample, struct arena *arena)
+							   struct perfsift_sample *sample, struct arena *arena)
 {
 	u64 type = attr->sample_type;
 	if (type & PERF_SAMPLE_RAW)

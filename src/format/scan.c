@@ -262,18 +262,20 @@ static void finish_input(struct scan *scan, struct input *input)
 	struct layer *stored = &input->stored, *inflated = &input->inflated;
 	struct source *source = &stored->source;
 	source->next = source->end;
-	const char *ending = source->failure		 ? source->failure :
-			     recording->is_unfinished ? "the data stops unfinished, as when perf record is killed; the event "
-							"names and build ids that it writes last are missing" :
-			     input->missing		 ? "the file is cut short; the event names and build ids at its "
-							   "end are missing" :
-							   NULL;
+	const char *ending = source->failure ? source->failure :
+			     recording->is_unfinished ?
+					       "the data stops unfinished, as when perf record is killed; the event "
+					       "names and build ids that it writes last are missing" :
+			     input->missing ? "the file is cut short; the event names and build ids at its "
+					      "end are missing" :
+					      NULL;
 	bool is_cut = stored->is_out_of_step && stored->fault == RECORD_CUT_SHORT;
 	if (stored->is_out_of_step && !(is_cut && ending))
 		note_fault(scan, stored);
 	u64 end = stored->is_out_of_step ? stored->fault_offset : source->end_offset;
 	if (ending)
-		damage_note(&recording->damage, source->file, end, source->end_offset - end + input->missing, "%s", ending);
+		damage_note(&recording->damage, source->file, end, source->end_offset - end + input->missing, "%s",
+			    ending);
 	if (inflated->is_out_of_step) {
 		note_fault(scan, inflated);
 	} else if (source_left(&inflated->source) && !ending && !is_cut && !inflated->source.failure) {

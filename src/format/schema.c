@@ -1,8 +1,8 @@
 #include "format/schema.h"
 
-#define PLAIN(kind_, stored_, type)                                                                                    \
-	{                                                                                                              \
-		FIELDS({ .kind = (kind_), .stored = (stored_) }), .size = sizeof(type)                                 \
+#define PLAIN(kind_, stored_, type)                                                    \
+	{                                                                              \
+		FIELDS({ .kind = (kind_), .stored = (stored_) }), .size = sizeof(type) \
 	}
 
 const struct schema u32_schema = PLAIN(FIELD_UNSIGNED, 4, u32);

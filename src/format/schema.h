@@ -45,17 +45,17 @@ struct any_list {
 	size_t count;
 };
 
-#define FIELDS(...)                                                                                                    \
-	.fields = (const struct field[]){ __VA_ARGS__ },                                                               \
+#define FIELDS(...)                                      \
+	.fields = (const struct field[]){ __VA_ARGS__ }, \
 	.count = sizeof((const struct field[]){ __VA_ARGS__ }) / sizeof(struct field)
 /* These describe members of `struct THIS`, which the user of the macros defines. */
-#define SCHEMA(...)                                                                                                    \
-	{                                                                                                              \
-		FIELDS(__VA_ARGS__), .size = sizeof(struct THIS)                                                       \
+#define SCHEMA(...)                                              \
+	{                                                        \
+		FIELDS(__VA_ARGS__), .size = sizeof(struct THIS) \
 	}
-#define MEMBER(kind_, member, ...)                                                                                     \
-	{                                                                                                              \
-		.name = #member, .kind = (kind_), .offset = offsetof(struct THIS, member), __VA_ARGS__                 \
+#define MEMBER(kind_, member, ...)                                                                     \
+	{                                                                                              \
+		.name = #member, .kind = (kind_), .offset = offsetof(struct THIS, member), __VA_ARGS__ \
 	}
 #define NUMBER(kind, member) MEMBER(kind, member, .stored = sizeof(((struct THIS *)0)->member))
 #define UNSIGNED(member) NUMBER(FIELD_UNSIGNED, member)
@@ -69,9 +69,9 @@ struct any_list {
 #define BUILD_ID(member) MEMBER(FIELD_BUILD_ID, member, .stored = 0)
 #define STRUCT(member, schema) MEMBER(FIELD_STRUCT, member, .inner = &(schema))
 #define LIST(member, count_size, schema) MEMBER(FIELD_LIST, member, .stored = (count_size), .inner = &(schema))
-#define PADDING(size)                                                                                                  \
-	{                                                                                                              \
-		.kind = FIELD_PADDING, .stored = (size)                                                                \
+#define PADDING(size)                                   \
+	{                                               \
+		.kind = FIELD_PADDING, .stored = (size) \
 	}
 
 /* Items of plain lists. */

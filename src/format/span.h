@@ -41,10 +41,11 @@ typedef VECTOR(struct span) span_vector;
 
 ALWAYS_INLINE size_t span_first_size(const struct span *span, bool swap)
 {
-	return unlikely(span->flags & SPAN_SINGLE) ? (size_t)(span->end - span->begin) : header_at(span->begin, swap).size;
+	return unlikely(span->flags & SPAN_SINGLE) ? (size_t)(span->end - span->begin) :
+						     header_at(span->begin, swap).size;
 }
 
-/* Drops the span's first record, which has `size` bytes. */
+/* Drops the first `size` bytes of the span, which are whole records. */
 ALWAYS_INLINE void span_advance(struct span *span, size_t size, const struct events *events)
 {
 	span->begin += size;

@@ -43,8 +43,9 @@ static const struct schema stat_schema = SCHEMA(UNSIGNED(id), UNSIGNED(cpu_index
 static const struct schema stat_round_schema = SCHEMA(UNSIGNED(type), UNSIGNED(time));
 #undef THIS
 #define THIS perfsift_event_update
-static const struct schema event_update_schema = SCHEMA(UNSIGNED(kind), UNSIGNED(id), STRING(unit),
-							NUMBER(FIELD_DOUBLE, scale), STRING(name), LIST(cpus, 0, i32_schema));
+static const struct schema event_update_schema =
+	SCHEMA(UNSIGNED(kind), UNSIGNED(id), STRING(unit), NUMBER(FIELD_DOUBLE, scale), STRING(name),
+	       LIST(cpus, 0, i32_schema));
 #undef THIS
 #define THIS perfsift_time_conv
 static const struct schema time_conv_schema = {
@@ -74,7 +75,10 @@ static const struct schema schedstat_domain_schema =
 #undef THIS
 
 /* Bodies that are nothing but a list. */
-#define ONLY_LIST(name_, item) { FIELDS({ .name = (name_), .kind = FIELD_LIST, .stored = 8, .inner = &(item) }) }
+#define ONLY_LIST(name_, item)                                                                 \
+	{                                                                                      \
+		FIELDS({ .name = (name_), .kind = FIELD_LIST, .stored = 8, .inner = &(item) }) \
+	}
 static const struct schema id_index_schema = ONLY_LIST("entries", id_entry_schema);
 static const struct schema thread_map_schema = ONLY_LIST("threads", named_thread_schema);
 static const struct schema cpu_map_schema = ONLY_LIST("cpus", i32_schema);

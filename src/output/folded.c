@@ -47,7 +47,9 @@ static void write_each_comm(struct folder *folder, const struct profile *profile
 	AUTO_VECTOR(struct keyed) stacks = { 0 };
 	for (u32 i = 0; i < profile->stacks.count; i++)
 		if (context_of(profile, &profile->stacks.items[i])->event == event)
-			vector_push(&stacks, (struct keyed){ folder->titles.of_context.items[profile->stacks.items[i].context], i });
+			vector_push(
+				&stacks,
+				(struct keyed){ folder->titles.of_context.items[profile->stacks.items[i].context], i });
 	sort_keyed(stacks.items, stacks.count);
 	struct tree_options options = { profile, &folder->titles, .from_callers = true };
 	AUTO_FREE path_vector paths = { 0 };

@@ -12,9 +12,12 @@ struct value {
 static struct value value_of(const struct row_key *key, enum sort_key column)
 {
 	const struct value values[KEY_COUNT] = {
-		[KEY_COMM] = { key->context.comm },	[KEY_PID] = { .number = key->context.pid },
-		[KEY_TID] = { .number = key->context.tid }, [KEY_CPU] = { .number = key->context.cpu },
-		[KEY_DSO] = { key->dso },		[KEY_SYMBOL] = { key->symbol },
+		[KEY_COMM] = { key->context.comm },
+		[KEY_PID] = { .number = key->context.pid },
+		[KEY_TID] = { .number = key->context.tid },
+		[KEY_CPU] = { .number = key->context.cpu },
+		[KEY_DSO] = { key->dso },
+		[KEY_SYMBOL] = { key->symbol },
 	};
 	return values[column];
 }

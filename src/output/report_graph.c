@@ -95,7 +95,8 @@ static void put_branches(struct drawing *drawing, u32 first, u32 end, struct wei
 		struct weight own = drawing->tree.items[last].own;
 		if (sink_flush_if_full(drawing->sink))
 			put_branches(drawing, last + 1, drawing->tree.items[last].end,
-				     (struct weight){ weight.samples - own.samples, weight.period - own.period }, whole);
+				     (struct weight){ weight.samples - own.samples, weight.period - own.period },
+				     whole);
 		drawing->prefix.size -= INDENT;
 	}
 	if (is_fractal && rest.period && branches.count) {
@@ -108,7 +109,8 @@ static void put_branches(struct drawing *drawing, u32 first, u32 end, struct wei
 static u32 put_trunk(struct drawing *drawing)
 {
 	/* When the symbol is the first column, the row itself serves as the first frame. */
-	bool skips_first = drawing->report->options.keys[0] == KEY_SYMBOL && equal(drawing->symbol, title_of(drawing, 0));
+	bool skips_first =
+		drawing->report->options.keys[0] == KEY_SYMBOL && equal(drawing->symbol, title_of(drawing, 0));
 	if (skips_first && !goes_straight_on(drawing, 0))
 		return 0;
 	put_prefixed(drawing, "|\n");

@@ -31,7 +31,8 @@ static struct space_version **latest_space(struct machine *machine, u64 pid)
 /* `name` is NULL when it is not known. */
 static void set_name(struct machine *machine, i32 tid, const char *name, struct moment at)
 {
-	struct name_version **latest = latest_name(machine, tid), *next = ARENA_NEW(&machine->arena, struct name_version);
+	struct name_version **latest = latest_name(machine, tid),
+			    *next = ARENA_NEW(&machine->arena, struct name_version);
 	next->name = name ? intern_string(&machine->names, name) : name_of_stranger(machine, tid);
 	next->is_known = name;
 	version_append(&(*latest)->version, &next->version, at);
@@ -73,7 +74,9 @@ static void apply_mmap(struct machine *machine, const struct perfsift_record *re
 {
 	const struct perfsift_mmap *mmap = &record->mmap;
 	struct binary *binary = catalog_user_binary(machine->catalog, record);
-	u64 bias = binary->kind == &vdso_kind ? mmap->start : binary->kind->is_file ? mmap->start - mmap->file_offset : 0;
+	u64 bias = binary->kind == &vdso_kind ? mmap->start :
+		   binary->kind->is_file      ? mmap->start - mmap->file_offset :
+						0;
 	add_mapping(machine, (u32)mmap->pid,
 		    (struct mapping){ mmap->start, range_end(mmap->start, mmap->size), bias, binary }, at);
 }
@@ -95,15 +98,18 @@ static void apply_fork(struct machine *machine, const struct perfsift_record *re
 		return;
 	/* perf makes up a FORK for each process that was already running, and then lists its mappings. */
 	bool inherits = !(record->misc & PERF_RECORD_MISC_FORK_EXEC);
-	set_space(machine, (u32)task->pid, inherits ? (*latest_space(machine, (u32)task->parent_pid))->space : NULL, NULL, at);
+	set_space(machine, (u32)task->pid, inherits ? (*latest_space(machine, (u32)task->parent_pid))->space : NULL,
+		  NULL, at);
 }
 
 static void apply_ksymbol(struct machine *machine, const struct perfsift_ksymbol *symbol, struct moment at)
 {
 	bool is_gone = symbol->flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER;
 	struct binary *binary = is_gone ? NULL : catalog_kernel_stub(machine->catalog, symbol->name);
-	add_mapping(machine, KERNEL_PID,
-		    (struct mapping){ symbol->address, range_end(symbol->address, symbol->size), symbol->address, binary }, at);
+	add_mapping(
+		machine, KERNEL_PID,
+		(struct mapping){ symbol->address, range_end(symbol->address, symbol->size), symbol->address, binary },
+		at);
 }
 
 void machine_apply(struct machine *machine, const struct perfsift_record *record, struct moment at)

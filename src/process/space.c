@@ -85,7 +85,7 @@ const struct mapping *space_map(const struct mapping *space, struct mapping mapp
 		return space;
 	mapping.below = mapping.above = NULL;
 	mapping.priority = (u32)hash_word(mapping.start);
-	mapping.binary_id = mapping.binary ? mapping.binary->id : 0;
+
 	struct mapping *low = join(part_below(space, mapping.start, arena), copy_of(&mapping, arena));
 	return join(low, remainder_above(space, mapping.end, arena));
 }

@@ -14,7 +14,6 @@ struct mapping {
 	struct binary *binary; /* NULL where something was unmapped */
 	struct mapping *below, *above;
 	u32 priority; /* no lower than its children's, which keeps the tree shallow */
-	u32 binary_id;
 };
 
 /* `space` with `mapping` in place of whatever was there. Only the first four members of `mapping` count. */

@@ -36,7 +36,8 @@ void read_callchain(const struct perfsift_record *record, call_vector *calls)
 		}
 		is_in_user_stack = mode == PERF_RECORD_MISC_USER;
 		next.mode = mode;
-		next.kind = is_in_user_stack && cpu_mode_of(record->misc) == PERF_RECORD_MISC_KERNEL ? CALL_ENTRY : CALL_EXACT;
+		next.kind = is_in_user_stack && cpu_mode_of(record->misc) == PERF_RECORD_MISC_KERNEL ? CALL_ENTRY :
+												       CALL_EXACT;
 	}
 	calls->count = out - calls->items;
 }

@@ -12,11 +12,16 @@ enum call_kind {
 
 struct call {
 	u64 address;
-	u8 mode; /* a PERF_RECORD_MISC_ mode */
-	u8 kind;
+	u32 mode; /* a PERF_RECORD_MISC_ mode */
+	enum call_kind kind;
 };
 
 typedef VECTOR(struct call) call_vector;
+
+static inline bool is_same_call(struct call a, struct call b)
+{
+	return a.address == b.address && a.mode == b.mode && a.kind == b.kind;
+}
 
 /* Where the sample itself was taken. */
 static inline struct call sampled_call(const struct perfsift_record *record)

@@ -82,11 +82,13 @@ struct error *filter_prepare(struct filter *filter, const struct recording *reco
 		return error_new("%s: --cpu cannot be used, since the samples have no CPU; record with --sample-cpu",
 				 recording->name);
 	if ((filter->times.count || filter->shares.count) && !(sample_type & PERF_SAMPLE_TIME))
-		return error_new("%s: --time cannot be used, since the samples have no time; record with -T", recording->name);
+		return error_new("%s: --time cannot be used, since the samples have no time; record with -T",
+				 recording->name);
 	const struct perfsift_metadata *metadata = &recording->metadata;
 	if (filter->shares.count && !metadata->last_sample_time)
 		return error_new("%s: --time cannot take percentages, since the recording does not say how long it is; "
-				 "give seconds", recording->name);
+				 "give seconds",
+				 recording->name);
 	FOR_EACH (share, &filter->shares) {
 		u64 last = time_at_share(metadata, share->last);
 		/* So that slices which meet do not both have the same sample. */

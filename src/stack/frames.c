@@ -30,6 +30,12 @@ void frames_free(struct frames *frames)
 	interner_free(&frames->labels);
 }
 
+/* Distinct for each frame that has a binary. */
+static u64 frame_key(const struct binary *binary, struct symbol symbol)
+{
+	return (u64)binary->id << 35 | (u64)symbol.kind << 32 | (symbol.kind >= SYMBOL_UNNAMED ? symbol.index : 0);
+}
+
 static u32 known_id(struct frames *frames, u64 key)
 {
 	LOCK_SCOPE(&frames->mutex);

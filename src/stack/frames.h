@@ -10,7 +10,8 @@
 struct frame {
 	const struct binary *binary; /* NULL if nothing was mapped at the address */
 	struct symbol symbol;
-	/* The symbol's name; for a function that has none, "libfoo.so+0x1a40"; else "[unknown]". Equal ones are one pointer. */
+	/* The symbol's name; for a function that has none, "libfoo.so+0x1a40"; else "[unknown]". Equal ones are one
+	 * pointer. */
 	const char *label;
 	u32 label_size;
 	u8 mode; /* a PERF_RECORD_MISC_ mode */
@@ -36,12 +37,6 @@ u32 frame_id_of(struct frames *frames, struct binary *binary, struct symbol symb
 static inline u32 unmapped_frame_id(unsigned mode)
 {
 	return mode;
-}
-
-/* Distinct for each frame that has a binary. */
-static inline u64 frame_key(const struct binary *binary, struct symbol symbol)
-{
-	return (u64)binary->id << 35 | (u64)symbol.kind << 32 | (symbol.kind >= SYMBOL_UNNAMED ? symbol.index : 0);
 }
 
 static inline const struct frame *frame_at(const struct frames *frames, u32 id)

@@ -1,6 +1,9 @@
 /*
- * From an address to its frame, for one worker. Two small caches make that a few loads: one of mappings, by address
- * space and address; and one of frames, by binary and offset, which serves every process that maps the binary.
+ * From an address to its frame, for one worker, in three loads.
+ *
+ * The first finds the address's window: the part of a mapping that lies in one half megabyte of its binary. The
+ * window's directory, which serves every process that maps the binary, leads to a piece of 512 bytes. The piece lists
+ * the functions that were hit in it. So a symbol table is searched once for each function, not for each address.
  */
 #pragma once
 
@@ -8,75 +11,90 @@
 #include "stack/calls.h"
 #include "stack/frames.h"
 
-enum { MAPPING_CACHE_BITS = 10 };
+enum { WINDOW_BITS = 19, PIECE_BITS = 9, PIECE_WAYS = 8, WINDOW_CACHE_BITS = 10 };
 
-struct cached_mapping {
+struct directory {
+	u32 id;
+	u32 pieces[1 << (WINDOW_BITS - PIECE_BITS)]; /* 0 is the piece that lists nothing */
+};
+
+struct window {
 	const struct mapping *space;
+	u64 start; /* an address */
+	u32 size;
+	u32 skipped; /* the offset of `start` in the directory's half megabyte */
+	struct directory *directory;
 	const struct mapping *mapping;
 };
 
-struct cached_frame {
-	u64 offset;
-	u32 binary_id;
-	u32 frame;
+typedef i16 piece_offsets __attribute__((vector_size(PIECE_WAYS * sizeof(i16))));
+
+struct piece {
+	piece_offsets first, end; /* of each function, within the piece */
+	u32 frames[PIECE_WAYS];
 };
 
 struct resolver {
 	struct frames *frames;
-	struct cached_mapping mappings[1 << MAPPING_CACHE_BITS];
-	struct cached_frame *cache; /* return addresses use the odd slots */
-	size_t cache_mask;
-	size_t misses;
-	MAP(u32) ids; /* spares the lock of `frames` */
+	struct window windows[1 << WINDOW_CACHE_BITS];
+	VECTOR(struct piece) pieces;
+	struct interner directory_keys; /* a binary and a half megabyte of it */
+	VECTOR(struct directory *) directories;
+	MAP(u32) whole_pieces; /* by frame: the piece that lists only that frame, all over */
+	MAP(u32) leftovers; /* by directory, offset and kind of call: the frames that no piece can list */
+	struct arena arena;
 };
 
 /* The resolver starts zeroed. */
 void resolver_init(struct resolver *resolver, struct frames *frames);
 void resolver_free(struct resolver *resolver);
-u32 resolver_look_up(struct resolver *resolver, struct binary *binary, u64 offset, bool is_return);
+/* The slow paths of the two functions below. */
+const struct window *resolver_open_window(struct resolver *resolver, const struct view *view, struct call call);
+u32 resolver_look_up(struct resolver *resolver, const struct window *window, struct call call);
 
-ALWAYS_INLINE const struct mapping *cached_space_find(struct resolver *resolver, const struct mapping *space, u64 address)
+ALWAYS_INLINE const struct mapping *space_of(const struct view *view, struct call call)
 {
-	u64 hash = ((address >> 16) + (uintptr_t)space) * UINT64_C(0x9e3779b97f4a7c15);
-	struct cached_mapping *slot = &resolver->mappings[hash >> (64 - MAPPING_CACHE_BITS)];
-	const struct mapping *mapping = slot->mapping;
-	if (likely(mapping && slot->space == space && address - mapping->start < mapping->end - mapping->start))
-		return mapping;
-	mapping = space_find(space, address);
-	if (mapping)
-		*slot = (struct cached_mapping){ space, mapping };
-	return mapping;
+	const struct mapping *other = call.mode == PERF_RECORD_MISC_KERNEL ? view->kernel : NULL;
+	return call.mode == PERF_RECORD_MISC_USER ? view->user : other;
 }
 
-/* NULL if nothing was mapped there. */
-ALWAYS_INLINE const struct mapping *mapping_of(struct resolver *resolver, const struct view *view, struct call call)
+ALWAYS_INLINE struct window *window_slot(struct resolver *resolver, const struct mapping *space, u64 address)
 {
-	const struct mapping *space = call.mode == PERF_RECORD_MISC_USER   ? view->user :
-				      call.mode == PERF_RECORD_MISC_KERNEL ? view->kernel :
-									     NULL;
-	const struct mapping *mapping = cached_space_find(resolver, space, call.address);
-	return likely(mapping) || call.kind != CALL_ENTRY ? mapping : space_find(view->before_exec, call.address);
+	/* Windows need not start at a multiple of their size, so each has several slots to be found in. */
+	u64 hash = ((address >> (WINDOW_BITS - 2)) + (uintptr_t)space) * UINT64_C(0x9e3779b97f4a7c15);
+	return &resolver->windows[hash >> (64 - WINDOW_CACHE_BITS)];
 }
 
-ALWAYS_INLINE struct cached_frame *frame_slot(const struct resolver *resolver, u32 binary_id, u64 offset, bool is_return)
+/* NULL if nothing was mapped there. Valid until the next call. */
+ALWAYS_INLINE const struct window *window_of(struct resolver *resolver, const struct view *view, struct call call)
 {
-	u64 hash = (offset + ((u64)binary_id << 28)) * UINT64_C(0x9e3779b97f4a7c15);
-	return &resolver->cache[(hash >> 40 << 1 | is_return) & resolver->cache_mask];
+	const struct mapping *space = space_of(view, call);
+	const struct window *window = window_slot(resolver, space, call.address);
+	if (likely(window->space == space && call.address - window->start < window->size))
+		return window;
+	return resolver_open_window(resolver, view, call);
 }
 
-/* `mapping` is what mapping_of() gave for `call`. */
-ALWAYS_INLINE u32 frame_in(struct resolver *resolver, const struct mapping *mapping, struct call call)
+/* `window` is what window_of() gave for `call`. */
+ALWAYS_INLINE u32 frame_in(struct resolver *resolver, const struct window *window, struct call call)
 {
-	if (unlikely(!mapping))
+	if (unlikely(!window))
 		return unmapped_frame_id(call.mode);
-	u64 offset = call.address - mapping->bias;
-	const struct cached_frame *slot = frame_slot(resolver, mapping->binary_id, offset, call.kind == CALL_RETURN);
-	if (likely(slot->offset == offset && slot->binary_id == mapping->binary_id))
-		return slot->frame;
-	return resolver_look_up(resolver, mapping->binary, offset, call.kind == CALL_RETURN);
+	u32 offset = (u32)(call.address - window->start) + window->skipped;
+	const struct piece *piece = &resolver->pieces.items[window->directory->pieces[offset >> PIECE_BITS]];
+	i16 last = (i16)(offset % BIT(PIECE_BITS));
+	/* A return address is settled here only if the byte before it is in the same function. */
+	i16 first = (i16)(last - (call.kind == CALL_RETURN));
+	/* Which function it is cannot be predicted, so all are tried at once. */
+	piece_offsets matches =
+		(piece->first <= first) & (piece->end > last) & (piece_offsets){ 1, 2, 3, 4, 5, 6, 7, 8 };
+	u64 halves[2];
+	memcpy(halves, &matches, sizeof(halves));
+	u64 way = (halves[0] | halves[1]) * UINT64_C(0x0001000100010001) >> 48;
+	return likely(way) ? piece->frames[way - 1] : resolver_look_up(resolver, window, call);
 }
 
 ALWAYS_INLINE u32 frame_of(struct resolver *resolver, const struct view *view, struct call call)
 {
-	return frame_in(resolver, mapping_of(resolver, view, call), call);
+	return frame_in(resolver, window_of(resolver, view, call), call);
 }

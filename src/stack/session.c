@@ -1,5 +1,8 @@
 #include "stack/session.h"
 
+/* Large enough that taking one costs nothing; small enough that it, and text made from it, stay in the cache. */
+#define BATCH_SIZE KIB(256)
+
 struct error *session_open(const struct session_options *options, struct session **result)
 {
 	struct session *session = *result = NEW(struct session);
@@ -44,36 +47,77 @@ static void apply_changes(struct session *session, const struct batch *batch)
 			machine_apply(&session->machine, &session->decoder.record, stored.at);
 }
 
-bool session_next_batch(struct session *session, size_t size, struct batch *batch, struct expansion *expansion)
+static void fill_share(struct session *session, struct share *share)
 {
-	LOCK_SCOPE(&session->mutex);
 	struct reader *reader = &session->reader;
+	struct batch *batch = &share->batch;
+	batch_clear(batch);
+	share->is_filled = false;
 	if (session->is_over)
-		return false;
+		return;
 	if (session->options.on_progress)
 		session->options.on_progress(session->options.progress_context, reader_progress(reader),
 					     reader_total_size(reader));
-	session->error = reader_next_batch(reader, size, batch);
-	session->is_over = !batch->size;
+	session->error = reader_next_batch(reader, BATCH_SIZE, batch);
 	if (!session->options.keeps_records_as_stored)
 		apply_changes(session, batch);
-	if (!session->expands)
-		return batch->size;
-	expand_batch(&session->expander, &session->recording->events, batch, expansion);
-	if (!batch->size)
+	if (session->expands)
+		expand_batch(&session->expander, &session->recording->events, batch, &share->expansion);
+	share->is_filled = batch->size || share->expansion.records.count;
+	if (!batch->size) {
 		batch->number = reader->batch_count;
-	return batch->size || expansion->records.count;
+		session->is_over = true;
+	}
 }
 
-void session_release_batch(struct session *session, struct batch *batch)
+/* Either makes the caller the reader, or puts its share in line. */
+static bool become_reader(struct session *session, struct share *share)
 {
 	LOCK_SCOPE(&session->mutex);
-	batch_free(batch);
+	if (!session->has_reader)
+		return session->has_reader = true;
+	share->next_waiting = session->waiting;
+	session->waiting = share;
+	return false;
+}
+
+/* If none is waiting, the caller stops being the reader. */
+static struct share *next_waiting(struct session *session)
+{
+	LOCK_SCOPE(&session->mutex);
+	struct share *share = session->waiting;
+	session->waiting = share ? share->next_waiting : NULL;
+	session->has_reader = share;
+	return share;
+}
+
+bool session_next_batch(struct session *session, struct share *share)
+{
+	size_t answer = share->answers.current + 1;
+	if (!become_reader(session, share)) {
+		turn_wait(&share->answers, answer);
+		return share->is_filled;
+	}
+	fill_share(session, share);
+	for (struct share *other; (other = next_waiting(session)); fill_share(session, share)) {
+		SWAP(share->batch, other->batch);
+		SWAP(share->expansion, other->expansion);
+		other->is_filled = share->is_filled;
+		turn_end(&other->answers);
+	}
+	return share->is_filled;
+}
+
+void share_free(struct share *share)
+{
+	/* The reader may still be in the act of waking this share's owner. */
+	LOCK_SCOPE(&share->answers.mutex);
+	batch_free(&share->batch);
+	expansion_free(&share->expansion);
 }
 
 void session_stop(struct session *session)
 {
-	LOCK_SCOPE(&session->mutex);
 	session->is_over = true;
 }
 

@@ -1,8 +1,9 @@
 /*
  * One pass over one recording: the pipeline that every command runs.
  *
- * A worker that needs a batch takes the session's lock, reads until one is ready, and applies the batch's few map,
- * name and fork records to the machine. Then it lets go, and resolves the batch's samples while another reads on.
+ * There is no thread for reading. A worker that needs a batch reads until one is ready, and applies the batch's few
+ * map, name and fork records to the machine. Then it resolves the batch's samples while another reads on. But if
+ * another is waiting by then, it hands the batch over and goes on reading, which keeps the reader's state in one cache.
  */
 #pragma once
 
@@ -25,6 +26,15 @@ struct session_options {
 	void *progress_context;
 };
 
+/* A worker's batch, and its place in line for the next. Starts zeroed. */
+struct share {
+	struct batch batch;
+	struct expansion expansion; /* the batch's records, if the session `expands` */
+	bool is_filled;
+	struct share *next_waiting;
+	struct turns answers;
+};
+
 struct session {
 	struct session_options options;
 	struct reader reader;
@@ -35,21 +45,26 @@ struct session {
 	bool is_filtered;
 	atomic_bool has_kept_samples; /* a sample passed the filter */
 
-	pthread_mutex_t mutex; /* for reading, and all that follows */
+	pthread_mutex_t mutex; /* for these two */
+	bool has_reader;
+	struct share *waiting;
+	atomic_bool is_over;
+
+	/* For whoever is reading. */
 	struct decoder decoder;
 	struct walk changes;
 	bool expands;
 	struct expander expander;
-	bool is_over;
 	struct error *error;
 };
 
-/* Opens the recording and reads what it says about itself. `session` is set even on failure, and must be closed. */
-struct error *session_open(const struct session_options *options, struct session **session);
-void session_close(struct session **session);
-/* Takes the next batch, of about `size` bytes. If `expands`, its records are in `expansion`. False at the end. */
-bool session_next_batch(struct session *session, size_t size, struct batch *batch, struct expansion *expansion);
-void session_release_batch(struct session *session, struct batch *batch);
+/* Opens the recording and reads what it says about itself. `result` is set even on failure, and must be closed. */
+struct error *session_open(const struct session_options *options, struct session **result);
+void session_close(struct session **handle);
+/* Replaces the share's batch with the next. False at the end. */
+bool session_next_batch(struct session *session, struct share *share);
+/* Call when session_next_batch() has given false, or when no other thread uses the session. */
+void share_free(struct share *share);
 /* Ends the pass early. */
 void session_stop(struct session *session);
 /* Call when all workers are done. Gives the error that ended the pass, if any. */

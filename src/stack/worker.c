@@ -1,14 +1,11 @@
 #include "stack/worker.h"
 
-/* Large enough that taking one costs nothing; small enough that it, and text made from it, stay in the cache. */
-#define BATCH_SIZE KIB(256)
-
 struct worker *worker_new(struct session *session, bool is_ordered)
 {
 	struct worker *worker = NEW(struct worker);
 	worker->session = session;
 	worker->is_ordered = is_ordered;
-	worker->batch_size = BATCH_SIZE;
+
 	worker->decoder.events = &session->recording->events;
 	worker->viewer.machine = &session->machine;
 	worker->record = &worker->decoder.record;
@@ -20,13 +17,15 @@ void worker_free(struct worker *worker)
 {
 	if (!worker)
 		return;
-	session_release_batch(worker->session, &worker->batch);
+	share_free(&worker->share);
 	walk_free(&worker->walk);
-	expansion_free(&worker->expansion);
+
 	decoder_free(&worker->decoder);
 	viewer_free(&worker->viewer);
 	resolver_free(&worker->resolver);
-	vector_free(&worker->calls);
+	for (size_t i = 0; i < VIEW_SLOTS; i++)
+		vector_free(&worker->stacks[i].calls);
+	vector_free(&worker->spare_calls);
 	vector_free(&worker->passed_over);
 	free(worker);
 }
@@ -34,10 +33,10 @@ void worker_free(struct worker *worker)
 bool worker_next_batch(struct worker *worker)
 {
 	struct session *session = worker->session;
-	if (!session_next_batch(session, worker->batch_size, &worker->batch, &worker->expansion))
+	if (!session_next_batch(session, &worker->share))
 		return false;
 	worker->expanded = 0;
-	walk_start(&worker->walk, &worker->batch, &session->recording->events,
+	walk_start(&worker->walk, &worker->share.batch, &session->recording->events,
 		   worker->is_ordered ? WALK_IN_ORDER : WALK_ANY_ORDER);
 	viewer_refresh(&worker->viewer);
 	return true;
@@ -45,8 +44,8 @@ bool worker_next_batch(struct worker *worker)
 
 bool worker_next_expanded(struct worker *worker)
 {
-	while (worker->expanded < worker->expansion.records.count) {
-		const struct expanded *next = &worker->expansion.records.items[worker->expanded++];
+	while (worker->expanded < worker->share.expansion.records.count) {
+		const struct expanded *next = &worker->share.expansion.records.items[worker->expanded++];
 		if (reader_decode(&worker->session->reader, &worker->decoder, &next->stored)) {
 			apply_expansion(next, &worker->decoder);
 			worker->at = next->stored.at;
@@ -85,13 +84,27 @@ bool worker_passes_filter(struct worker *worker)
 	return false;
 }
 
-const call_vector *worker_calls(struct worker *worker)
+static size_t count_common_callers(const call_vector *a, const call_vector *b)
+{
+	size_t count = 0;
+	for (size_t most = MIN(a->count, b->count); count < most; count++)
+		if (!is_same_call(a->items[a->count - 1 - count], b->items[b->count - 1 - count]))
+			break;
+	return count;
+}
+
+const struct sampled_stack *worker_stack(struct worker *worker)
 {
 	size_t limit = worker->session->options.max_stack;
-	read_callchain(worker->record, &worker->calls);
+	call_vector calls = worker->spare_calls;
+	read_callchain(worker->record, &calls);
 	if (limit)
-		worker->calls.count = MIN(worker->calls.count, limit);
-	return &worker->calls;
+		calls.count = MIN(calls.count, limit);
+	struct sampled_stack *stack = &worker->stacks[view_slot(worker->view->tid)];
+	size_t repeated = stack->view_serial == worker->view->serial ? count_common_callers(&calls, &stack->calls) : 0;
+	worker->spare_calls = stack->calls;
+	*stack = (struct sampled_stack){ calls, repeated, worker->view->serial };
+	return stack;
 }
 
 struct job {

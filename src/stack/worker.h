@@ -22,19 +22,29 @@ static inline void weight_add(struct weight *sum, struct weight more)
 
 typedef VECTOR(struct weight) weight_vector;
 
+/* A sample's stack, innermost first. */
+struct sampled_stack {
+	call_vector calls;
+	/*
+	 * So many of the outermost are those of the last stack that came with the same view_slot(), and mean the same.
+	 * That is most of them, so whoever keeps what it made of that stack has little left to do.
+	 */
+	size_t repeated;
+	u64 view_serial;
+};
+
 struct worker {
 	struct session *session;
 	unsigned index;
 	bool is_ordered; /* else only samples are sure to come, and in any order */
-	size_t batch_size;
-	struct batch batch;
+	struct share share;
 	struct walk walk;
-	struct expansion expansion;
-	size_t expanded; /* how many of its records were given out */
+	size_t expanded; /* how many of the expansion's records were given out */
 	struct decoder decoder;
 	struct viewer viewer;
 	struct resolver resolver;
-	call_vector calls;
+	struct sampled_stack stacks[VIEW_SLOTS];
+	call_vector spare_calls;
 	/* By event: the samples in the chosen time and CPUs that were filtered out by thread or by function. */
 	weight_vector passed_over;
 
@@ -54,8 +64,8 @@ unsigned session_thread_count(const struct session *session);
 
 bool worker_next_expanded(struct worker *worker);
 bool worker_passes_filter(struct worker *worker);
-/* The sample's stack, innermost first. Empty if it has none. */
-const call_vector *worker_calls(struct worker *worker);
+/* Call it once for a sample, or not at all. */
+const struct sampled_stack *worker_stack(struct worker *worker);
 
 /* The batch's next record of any type, unfiltered. */
 ALWAYS_INLINE bool worker_next_record(struct worker *worker)
@@ -84,4 +94,12 @@ ALWAYS_INLINE bool worker_next_sample(struct worker *worker)
 		if (likely(worker->decoder.record.type == PERFSIFT_SAMPLE) && worker_accept_sample(worker))
 			return true;
 	return false;
+}
+
+/* A shortcut for after worker_next_sample(): up to `most` more samples, which have the same event, view and CPU. */
+static inline size_t worker_take_alike(struct worker *worker, struct brief_sample *samples, size_t most)
+{
+	if (worker->is_ordered || worker->session->is_filtered || worker->session->expands)
+		return 0;
+	return walk_take_alike(&worker->walk, worker->record, worker->view->period.until.time, samples, most);
 }

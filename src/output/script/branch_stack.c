@@ -14,15 +14,17 @@ static void put_end(struct printer *printer, u64 address)
 		put_symbol(printer, &place, true);
 	} else {
 		put_string(&printer->out, "0x");
-		put_hex(&printer->out, address - (!shows(printer, F_BRSTACK) && place.mapping ? place.mapping->bias : 0));
+		put_hex(&printer->out,
+			address - (!shows(printer, F_BRSTACK) && place.mapping ? place.mapping->bias : 0));
 	}
 	put_binary(printer, &place);
 }
 
 static const char *type_name(u64 flags)
 {
-	static const char *const types[] = { "",       "COND",	    "UNCOND",	"IND",	"CALL", "IND_CALL", "RET",  "SYSCALL",
-					     "SYSRET", "COND_CALL", "COND_RET", "ERET", "IRQ",	"SERROR",   "NO_TX" };
+	static const char *const types[] = { "",	 "COND", "UNCOND",  "IND",    "CALL",
+					     "IND_CALL", "RET",	 "SYSCALL", "SYSRET", "COND_CALL",
+					     "COND_RET", "ERET", "IRQ",	    "SERROR", "NO_TX" };
 	static const char *const extended[] = { "FAULT_ALGN", "FAULT_DATA", "FAULT_INST", "ARCH_1",
 						"ARCH_2",     "ARCH_3",	    "ARCH_4",	  "ARCH_5" };
 	const char *name = NAME_AT(types, bit_field(flags, 20, 4));
@@ -32,8 +34,10 @@ static const char *type_name(u64 flags)
 
 static void put_flags(struct buffer *out, u64 flags)
 {
-	static const char *const speculation[] = { "-", "SPEC_WRONG_PATH", "NON_SPEC_CORRECT_PATH", "SPEC_CORRECT_PATH" };
-	put_bytes(out, (char[]){ '/', "-MPP"[flags & 3], '/', flags & 4 ? 'X' : '-', '/', flags & 8 ? 'A' : '-', '/' }, 7);
+	static const char *const speculation[] = { "-", "SPEC_WRONG_PATH", "NON_SPEC_CORRECT_PATH",
+						   "SPEC_CORRECT_PATH" };
+	put_bytes(out, (char[]){ '/', "-MPP"[flags & 3], '/', flags & 4 ? 'X' : '-', '/', flags & 8 ? 'A' : '-', '/' },
+		  7);
 	put_decimal(out, bit_field(flags, 4, 16));
 	put_char(out, '/');
 	put_string(out, type_name(flags));

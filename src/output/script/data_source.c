@@ -18,10 +18,12 @@ static void put_na_if_empty(struct buffer *out, size_t start)
 
 static void put_numbered_level(struct buffer *out, u64 source)
 {
-	static const char *const hops[] = { NULL, "core, same node", "node, same socket", "socket, same board", "board" };
-	static const char *const levels[] = { NULL, "L1",	"L2",  "L3",  "L4",	   "L2 MHB",  "Memory-side Cache",
-					      "L0", "Uncached", "CXL", "I/O", "Any cache", "LFB/MAB", "RAM",
-					      "PMEM" };
+	static const char *const hops[] = { NULL, "core, same node", "node, same socket", "socket, same board",
+					    "board" };
+	static const char *const levels[] = {
+		NULL,  "L1",  "L2",	   "L3",      "L4",  "L2 MHB", "Memory-side Cache", "L0", "Uncached",
+		"CXL", "I/O", "Any cache", "LFB/MAB", "RAM", "PMEM"
+	};
 	const char *hop = NAME_AT(hops, bit_field(source, PERF_MEM_HOPS_SHIFT, 3));
 	if (bit_field(source, PERF_MEM_REMOTE_SHIFT, 1))
 		put_string(out, "Remote ");
@@ -33,8 +35,17 @@ static void put_numbered_level(struct buffer *out, u64 source)
 static void put_level(struct buffer *out, u64 source)
 {
 	static const char *const levels[] = {
-		[3] = "L1", "LFB/MAB", "L2", "L3", "Local RAM", "Remote RAM (1 hop)", "Remote RAM (2 hops)",
-		"Remote Cache (1 hop)", "Remote Cache (2 hops)", "I/O", "Uncached",
+		[3] = "L1",
+		"LFB/MAB",
+		"L2",
+		"L3",
+		"Local RAM",
+		"Remote RAM (1 hop)",
+		"Remote RAM (2 hops)",
+		"Remote Cache (1 hop)",
+		"Remote Cache (2 hops)",
+		"I/O",
+		"Uncached",
 	};
 	u64 bits = bit_field(source, PERF_MEM_LVL_SHIFT, 14), number = bit_field(source, PERF_MEM_LVLNUM_SHIFT, 4);
 	size_t start = out->size;
@@ -80,5 +91,6 @@ void put_data_source(struct buffer *out, u64 source)
 	if (!block || block & PERF_MEM_BLK_NA)
 		put_string(out, " N/A");
 	else
-		put_format(out, "%s%s", block & PERF_MEM_BLK_DATA ? " Data" : "", block & PERF_MEM_BLK_ADDR ? " Addr" : "");
+		put_format(out, "%s%s", block & PERF_MEM_BLK_DATA ? " Data" : "",
+			   block & PERF_MEM_BLK_ADDR ? " Addr" : "");
 }

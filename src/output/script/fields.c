@@ -42,8 +42,8 @@ static const struct {
 
 #define LEADING_FIELDS (BIT(F_COMM) | BIT(F_TID) | BIT(F_CPU) | BIT(F_TIME) | BIT(F_EVENT))
 #define PLACE_FIELDS (BIT(F_IP) | BIT(F_SYM) | BIT(F_SYMOFF) | BIT(F_DSO))
-#define MEMORY_FIELDS                                                                                                  \
-	(BIT(F_ADDR) | BIT(F_DATA_SRC) | BIT(F_WEIGHT) | BIT(F_PHYS_ADDR) | BIT(F_DATA_PAGE_SIZE) |                    \
+#define MEMORY_FIELDS                                                                               \
+	(BIT(F_ADDR) | BIT(F_DATA_SRC) | BIT(F_WEIGHT) | BIT(F_PHYS_ADDR) | BIT(F_DATA_PAGE_SIZE) | \
 	 BIT(F_CODE_PAGE_SIZE) | BIT(F_INS_LAT) | BIT(F_RETIRE_LAT))
 
 struct script_fields default_script_fields(void)
@@ -91,8 +91,10 @@ static struct error *parse_change(char *list, struct change *change)
 
 struct error *choose_script_fields(struct script_fields *fields, const char *choice)
 {
-	static const char *const kind_names[] = { [PERF_TYPE_HARDWARE] = "hw",	 [PERF_TYPE_SOFTWARE] = "sw",
-						  [PERF_TYPE_TRACEPOINT] = "trace", [PERF_TYPE_RAW] = "raw",
+	static const char *const kind_names[] = { [PERF_TYPE_HARDWARE] = "hw",
+						  [PERF_TYPE_SOFTWARE] = "sw",
+						  [PERF_TYPE_TRACEPOINT] = "trace",
+						  [PERF_TYPE_RAW] = "raw",
 						  [PERF_TYPE_BREAKPOINT] = "break" };
 	AUTO_FREE char *copy = format_string("%s", choice);
 	char *list = copy;
@@ -147,7 +149,8 @@ struct error *fit_script_fields(struct script_fields *fields, const struct recor
 	for (size_t i = 0; i < recording->events.count; i++) {
 		const struct perfsift_event *event = &recording->events.list[i]->info;
 		u32 kind = MIN(event->attr.type, EVENT_KINDS - 1);
-		if (kind == PERF_TYPE_TRACEPOINT && shows_stacks && event_has_stacks(event) && !fields->kinds[kind].is_chosen)
+		if (kind == PERF_TYPE_TRACEPOINT && shows_stacks && event_has_stacks(event) &&
+		    !fields->kinds[kind].is_chosen)
 			fields->kinds[kind].shown |= PLACE_FIELDS;
 		if (is_fitted[kind] || attr_is_dummy(&event->attr))
 			continue;

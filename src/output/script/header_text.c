@@ -57,7 +57,8 @@ static void put_topology(struct buffer *out, const struct perfsift_topology *top
 	for (size_t i = 0; i < topology->cpus.count; i++) {
 		const struct perfsift_cpu *cpu = &topology->cpus.items[i];
 		if (topology->dies.count)
-			put_line(out, "CPU %zu: Core ID %d, Die ID %d, Socket ID %d", i, cpu->core, cpu->die, cpu->socket);
+			put_line(out, "CPU %zu: Core ID %d, Die ID %d, Socket ID %d", i, cpu->core, cpu->die,
+				 cpu->socket);
 		else
 			put_line(out, "CPU %zu: Core ID %d, Socket ID %d", i, cpu->core, cpu->socket);
 	}
@@ -68,8 +69,8 @@ static void put_topology(struct buffer *out, const struct perfsift_topology *top
 static void put_numa_nodes(struct buffer *out, const struct perfsift_metadata *metadata)
 {
 	FOR_EACH (node, &metadata->numa_nodes) {
-		put_line(out, "node%u meminfo  : total = %" PRIu64 " kB, free = %" PRIu64 " kB", node->node, node->total_kb,
-			 node->free_kb);
+		put_line(out, "node%u meminfo  : total = %" PRIu64 " kB, free = %" PRIu64 " kB", node->node,
+			 node->total_kb, node->free_kb);
 		put_line(out, "node%u cpu list : %s", node->node, node->cpus);
 	}
 }
@@ -88,7 +89,8 @@ static void put_groups(struct buffer *out, const struct recording *recording)
 		AUTO(buffer_free) struct buffer list = { 0 };
 		for (u64 i = group->leader; i < MIN((u64)group->leader + group->members, recording->events.count); i++)
 			put_format(&list, "%s%s", list.size ? "," : "", recording->events.list[i]->info.name);
-		put_line(out, "group: %s{%s}", equal(group->name, "{anon_group}") ? "" : group->name, buffer_string(&list));
+		put_line(out, "group: %s{%s}", equal(group->name, "{anon_group}") ? "" : group->name,
+			 buffer_string(&list));
 	}
 }
 
@@ -134,7 +136,8 @@ static void put_memory_node(struct buffer *out, const struct perfsift_memory_nod
 
 static void put_memory_nodes(struct buffer *out, const struct perfsift_metadata *metadata)
 {
-	put_line(out, "memory nodes (nr %zu, block size 0x%" PRIx64 "):", metadata->memory_nodes.count, metadata->memory_block_size);
+	put_line(out, "memory nodes (nr %zu, block size 0x%" PRIx64 "):", metadata->memory_nodes.count,
+		 metadata->memory_block_size);
 	FOR_EACH (node, &metadata->memory_nodes)
 		put_memory_node(out, node, metadata->memory_block_size);
 }
@@ -146,7 +149,8 @@ static void put_bpf_programs(struct buffer *out, const struct perfsift_metadata 
 		put_hex_bytes(&tag, program->tag.items, program->tag.count);
 		FOR_EACH (function, &program->functions)
 			put_line(out, "bpf_prog_info %u: bpf_prog_%s%s%s addr 0x%" PRIx64 " size %u", program->id,
-				 buffer_string(&tag), *program->name ? "_" : "", program->name, function->address, function->size);
+				 buffer_string(&tag), *program->name ? "_" : "", program->name, function->address,
+				 function->size);
 	}
 }
 
@@ -160,8 +164,10 @@ static void put_capabilities(struct buffer *out, const char *pmu, perfsift_pairs
 
 static void put_clock(struct buffer *out, const struct perfsift_metadata *metadata)
 {
-	static const char *const names[] = { [CLOCK_REALTIME] = "realtime", [CLOCK_MONOTONIC] = "monotonic",
-					     [CLOCK_MONOTONIC_RAW] = "monotonic_raw", [CLOCK_BOOTTIME] = "boottime",
+	static const char *const names[] = { [CLOCK_REALTIME] = "realtime",
+					     [CLOCK_MONOTONIC] = "monotonic",
+					     [CLOCK_MONOTONIC_RAW] = "monotonic_raw",
+					     [CLOCK_BOOTTIME] = "boottime",
 					     [CLOCK_TAI] = "tai" };
 	const char *name = NAME_AT(names, metadata->clock_id);
 	name = name ? name : "(not found)";
@@ -187,7 +193,8 @@ static void put_machine_feature(struct buffer *out, const struct perfsift_metada
 		put_text(out, "arch", metadata->arch);
 		break;
 	case FEATURE_NRCPUS:
-		put_format(out, "# nrcpus online : %u\n# nrcpus avail : %u\n", metadata->cpus_online, metadata->cpus_available);
+		put_format(out, "# nrcpus online : %u\n# nrcpus avail : %u\n", metadata->cpus_online,
+			   metadata->cpus_available);
 		break;
 	case FEATURE_CPUDESC:
 		put_text(out, "cpudesc", metadata->cpu_description);
@@ -268,8 +275,9 @@ static void put_feature(struct buffer *out, const struct recording *recording, e
 		put_bpf_programs(out, metadata);
 		break;
 	case FEATURE_COMPRESSED:
-		put_line(out, "compressed : %s, level = %u, ratio = %u", metadata->compression_type == 1 ? "Zstd" : "Unknown",
-				metadata->compression_level, metadata->compression_ratio);
+		put_line(out, "compressed : %s, level = %u, ratio = %u",
+			 metadata->compression_type == 1 ? "Zstd" : "Unknown", metadata->compression_level,
+			 metadata->compression_ratio);
 		break;
 	case FEATURE_CLOCK_DATA:
 		put_clock(out, metadata);

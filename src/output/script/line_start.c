@@ -22,7 +22,8 @@ void put_wall_time(struct buffer *out, u64 nanoseconds, bool with_nanoseconds)
 	put_format(out, ".%0*" PRIu64, with_nanoseconds ? 9 : 6, with_nanoseconds ? fraction : fraction / 1000);
 }
 
-static void put_lead(struct printer *printer, struct buffer *out, const struct perfsift_record *record, const char *comm)
+static void put_lead(struct printer *printer, struct buffer *out, const struct perfsift_record *record,
+		     const char *comm)
 {
 	if (shows(printer, F_COMM)) {
 		size_t start = out->size;
@@ -42,14 +43,14 @@ static void put_lead(struct printer *printer, struct buffer *out, const struct p
 
 static void put_sample_lead(struct printer *printer, const struct perfsift_record *record, const struct view *view)
 {
-	struct lead *lead = &printer->leads[view_slot(view->tid)];
-	if (unlikely(lead->view_serial != view->serial || lead->event != record->event)) {
-		lead->view_serial = view->serial;
-		lead->event = record->event;
-		lead->text.size = 0;
-		put_lead(printer, &lead->text, record, view->comm);
+	struct recent_text *recent = &printer->recent[view_slot(view->tid)];
+	if (unlikely(recent->view_serial != view->serial || recent->event != record->event)) {
+		recent->view_serial = view->serial;
+		recent->event = record->event;
+		recent->lead.size = 0;
+		put_lead(printer, &recent->lead, record, view->comm);
 	}
-	put_bytes(&printer->out, lead->text.bytes, lead->text.size);
+	put_bytes(&printer->out, recent->lead.bytes, recent->lead.size);
 }
 
 static void put_misc(struct buffer *out, const struct perfsift_record *record)

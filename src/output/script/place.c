@@ -5,7 +5,8 @@
 /* Pieces of text are copied in steps of this size, which is faster than to the byte, so they have room after them. */
 enum { STEP = 32 };
 
-static const char *keep_printable(struct printer *printer, const char *before, const char *text, const char *after, u32 *size)
+static const char *keep_printable(struct printer *printer, const char *before, const char *text, const char *after,
+				  u32 *size)
 {
 	AUTO(buffer_free) struct buffer printable = { 0 };
 	put_string(&printable, before);
@@ -24,8 +25,9 @@ static __attribute__((noinline)) void prepare_frame_text(struct printer *printer
 	text->has_name = frame_has_name(frame);
 	text->start = frame->symbol.start;
 	text->name = keep_printable(printer, "", text->has_name ? frame->label : UNKNOWN_LABEL, "", &text->name_size);
-	text->binary = keep_printable(printer, " (", frame->binary ? frame->binary->long_name : frame_binary_name(frame), ")",
-				      &text->binary_size);
+	text->binary =
+		keep_printable(printer, " (", frame->binary ? frame->binary->long_name : frame_binary_name(frame), ")",
+			       &text->binary_size);
 }
 
 ALWAYS_INLINE void put_kept(struct buffer *out, const char *text, size_t size)
@@ -39,18 +41,19 @@ ALWAYS_INLINE void put_kept(struct buffer *out, const char *text, size_t size)
 struct place place_of(struct printer *printer, struct call call)
 {
 	struct worker *worker = printer->worker;
-	const struct mapping *mapping = mapping_of(&worker->resolver, worker->view, call);
-	u32 id = frame_in(&worker->resolver, mapping, call);
+	const struct window *window = window_of(&worker->resolver, worker->view, call);
+	u32 id = frame_in(&worker->resolver, window, call);
 	if (unlikely(id >= printer->frames.count || !printer->frames.items[id].name))
 		prepare_frame_text(printer, id);
-	return (struct place){ call.address, mapping, &printer->frames.items[id] };
+	return (struct place){ call.address, window ? window->mapping : NULL, &printer->frames.items[id] };
 }
 
 struct place place_of_any(struct printer *printer, u64 address)
 {
 	struct call call = { address, cpu_mode_of(printer->worker->record->misc), CALL_EXACT };
 	if (!is_guest_mode(call.mode))
-		call.mode = space_find(printer->worker->view->user, address) ? PERF_RECORD_MISC_USER : PERF_RECORD_MISC_KERNEL;
+		call.mode = space_find(printer->worker->view->user, address) ? PERF_RECORD_MISC_USER :
+									       PERF_RECORD_MISC_KERNEL;
 	return place_of(printer, call);
 }
 

@@ -12,11 +12,14 @@ struct frame_text {
 	bool has_name;
 };
 
-/* The start of a line: the command and the ids. It is the same for each sample of a thread. */
-struct lead {
+/* What was printed for the last sample of a thread, much of which the next one repeats. */
+struct recent_text {
 	u64 view_serial;
 	const struct perfsift_event *event;
-	struct buffer text;
+	struct buffer lead; /* the command and the ids */
+	u64 stack_fields;
+	size_t stack_end; /* in `out`: a view does not outlast its batch */
+	u32_vector stack_tails; /* the size of the last N lines */
 };
 
 struct printer {
@@ -25,7 +28,7 @@ struct printer {
 	struct buffer out;
 	u64 fields; /* of the current record's event */
 	VECTOR(struct frame_text) frames; /* by id */
-	struct lead leads[VIEW_SLOTS];
+	struct recent_text recent[VIEW_SLOTS];
 	VECTOR(struct buffer) event_names; /* by index, padded */
 	size_t widest_event_name;
 	struct arena arena;

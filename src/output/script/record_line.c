@@ -8,8 +8,8 @@
 static void put_mmap(struct buffer *out, const struct perfsift_record *record)
 {
 	const struct perfsift_mmap *mmap = &record->mmap;
-	put_format(out, " %d/%d: [%#" PRIx64 "(%#" PRIx64 ") @ %#" PRIx64, mmap->pid, mmap->tid, mmap->start, mmap->size,
-		   mmap->file_offset);
+	put_format(out, " %d/%d: [%#" PRIx64 "(%#" PRIx64 ") @ %#" PRIx64, mmap->pid, mmap->tid, mmap->start,
+		   mmap->size, mmap->file_offset);
 	if (record->type == PERFSIFT_MMAP) {
 		put_format(out, "]: %c ", mmap->prot & PROT_EXEC ? 'x' : 'r');
 	} else {
@@ -37,15 +37,20 @@ static void put_comm(struct buffer *out, const struct perfsift_record *record)
 static void put_switch(struct buffer *out, const struct perfsift_record *record)
 {
 	bool is_out = record->misc & PERF_RECORD_MISC_SWITCH_OUT;
-	put_format(out, " %-11s", !is_out ? "IN" : record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? "OUT preempt" : "OUT");
+	put_format(out, " %-11s",
+		   !is_out					      ? "IN" :
+		   record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? "OUT preempt" :
+									"OUT");
 	if (record->type == PERFSIFT_SWITCH_CPU_WIDE)
-		put_format(out, "  %s pid/tid: %5d/%-5d", is_out ? "next" : "prev", record->thread.pid, record->thread.tid);
+		put_format(out, "  %s pid/tid: %5d/%-5d", is_out ? "next" : "prev", record->thread.pid,
+			   record->thread.tid);
 }
 
 static void put_namespaces(struct buffer *out, const struct perfsift_namespaces *namespaces)
 {
 	static const char *const names[] = { "net", "uts", "ipc", "pid", "user", "mnt", "cgroup" };
-	put_format(out, " %d/%d - nr_namespaces: %zu\n\t\t[", namespaces->pid, namespaces->tid, namespaces->links.count);
+	put_format(out, " %d/%d - nr_namespaces: %zu\n\t\t[", namespaces->pid, namespaces->tid,
+		   namespaces->links.count);
 	for (size_t i = 0; i < namespaces->links.count; i++)
 		put_format(out, "%s%s%zu/%s: %" PRIu64 "/%#" PRIx64, i ? ", " : "", i && i % 4 == 0 ? "\n\t\t " : "", i,
 			   i < COUNT_OF(names) ? names[i] : "UNKNOWN", namespaces->links.items[i].device,
@@ -110,7 +115,8 @@ static void put_body(struct printer *printer, const struct perfsift_record *reco
 		put_printable(out, record->ksymbol.name);
 		break;
 	case PERFSIFT_BPF_EVENT:
-		put_format(out, " type %u, flags %u, id %u", record->bpf_event.type, record->bpf_event.flags, record->bpf_event.id);
+		put_format(out, " type %u, flags %u, id %u", record->bpf_event.type, record->bpf_event.flags,
+			   record->bpf_event.id);
 		break;
 	case PERFSIFT_TEXT_POKE:
 		put_text_poke(printer, &record->text_poke);

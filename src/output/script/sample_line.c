@@ -2,7 +2,8 @@
 #include "output/escape.h"
 #include "output/script/printer.h"
 
-#define MEMORY_FIELDS (BIT(F_ADDR) | BIT(F_DATA_SRC) | BIT(F_WEIGHT) | BIT(F_INS_LAT) | BIT(F_RETIRE_LAT) | BIT(F_CGROUP))
+#define MEMORY_FIELDS \
+	(BIT(F_ADDR) | BIT(F_DATA_SRC) | BIT(F_WEIGHT) | BIT(F_INS_LAT) | BIT(F_RETIRE_LAT) | BIT(F_CGROUP))
 
 static void put_event_name(struct printer *printer, const struct perfsift_event *event)
 {
@@ -76,18 +77,29 @@ ALWAYS_INLINE void put_call(struct printer *printer, char indent, struct call ca
 	}
 }
 
-static __attribute__((flatten)) void put_stack(struct printer *printer, const struct perfsift_record *record)
+static __attribute__((flatten)) void put_stack(struct printer *printer)
 {
-	if (printer->options->hides_stacks || !event_has_stacks(record->event)) {
-		put_call(printer, ' ', sampled_call(record));
-		return;
+	struct buffer *out = &printer->out;
+	const struct sampled_stack *stack = worker_stack(printer->worker);
+	struct recent_text *recent = &printer->recent[view_slot(printer->worker->view->tid)];
+	size_t count = stack->calls.count, repeated = recent->stack_fields == printer->fields ? stack->repeated : 0;
+	vector_extend_to(&recent->stack_tails, count + 1);
+	u32 *tails = recent->stack_tails.items;
+	put_char(out, '\n');
+	size_t start = out->size;
+	for (size_t i = 0; i < count - repeated; i++) {
+		tails[count - i] = out->size - start;
+		put_call(printer, '\t', stack->calls.items[i]);
+		put_char(out, '\n');
 	}
-	put_char(&printer->out, '\n');
-	const call_vector *calls = worker_calls(printer->worker);
-	for (size_t i = 0; i < calls->count; i++) {
-		put_call(printer, '\t', calls->items[i]);
-		put_char(&printer->out, '\n');
-	}
+	char *to = buffer_room(out, tails[repeated]);
+	if (repeated)
+		memcpy(to, out->bytes + recent->stack_end - tails[repeated], tails[repeated]);
+	out->size += tails[repeated];
+	for (size_t lines = repeated + 1; lines <= count; lines++)
+		tails[lines] = out->size - start - tails[lines];
+	recent->stack_end = out->size;
+	recent->stack_fields = printer->fields;
 }
 
 void put_size(struct buffer *out, u64 size)
@@ -135,8 +147,10 @@ void put_sample_line(struct printer *printer)
 		put_event_name(printer, record->event);
 	if (printer->fields & MEMORY_FIELDS)
 		put_memory_fields(printer, record);
-	if (shows(printer, F_IP))
-		put_stack(printer, record);
+	if (shows(printer, F_IP) && !printer->options->hides_stacks && event_has_stacks(record->event))
+		put_stack(printer);
+	else if (shows(printer, F_IP))
+		put_call(printer, ' ', sampled_call(record));
 	if (printer->fields >= BIT(F_IREGS))
 		put_trailing_fields(printer, record);
 	put_char(&printer->out, '\n');

@@ -28,8 +28,10 @@ static void printer_free(struct printer *printer)
 {
 	buffer_free(&printer->out);
 	vector_free(&printer->frames);
-	for (size_t i = 0; i < VIEW_SLOTS; i++)
-		buffer_free(&printer->leads[i].text);
+	for (size_t i = 0; i < VIEW_SLOTS; i++) {
+		buffer_free(&printer->recent[i].lead);
+		vector_free(&printer->recent[i].stack_tails);
+	}
 	FOR_EACH (name, &printer->event_names)
 		buffer_free(name);
 	vector_free(&printer->event_names);
@@ -39,7 +41,8 @@ static void printer_free(struct printer *printer)
 static void print_batches(void *context, struct worker *worker)
 {
 	struct script *script = context;
-	AUTO(printer_free) struct printer printer = { &script->options, worker, .widest_event_name = script->widest_event_name };
+	AUTO(printer_free)
+	struct printer printer = { &script->options, worker, .widest_event_name = script->widest_event_name };
 	stream_batches(&script->stream, worker, &printer.out, print_batch, &printer);
 }
 

@@ -1,0 +1,66 @@
+"""The benchmark's recordings. Each is made when it is first needed, and kept in build/bench."""
+
+import struct
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+DIRECTORY = ROOT / "build/bench"
+WORKLOADS = ROOT / "tests/workloads"
+
+
+def mixed(options: str, seconds: int) -> list[str]:
+    return ["record", *f"-e cpu-clock -F 25000 {options}".split(), str(ROOT / "bench/mixed.sh"), "work", str(seconds)]
+
+
+RECIPES = {
+    "flat": mixed("", 62),
+    "stacks": mixed("-g", 25),
+    "small": ["record", "-e", "cpu-clock", "/usr/bin/python3", str(WORKLOADS / "busy.py"), "0.23"],
+}
+
+
+def repeat(source: Path, target: Path, times: int) -> None:
+    """Plays a recording's records over again, later each time. Its samples must start with IP, TID and TIME."""
+    content = source.read_bytes()
+    start, size, _, _, *bitmap = struct.unpack_from("8Q", content, 40)
+    data = bytearray(content[start : start + size])
+    words = memoryview(data).cast("Q")
+    clocks = []
+    at = 0
+    while at < len(words):
+        kind, length = words[at] & 0xFFFFFFFF, words[at] >> 51
+        clock = at + 3 if kind == 9 else at + length - 1
+        if kind < 64 and words[clock]:
+            clocks.append(clock)
+        at += length
+    duration = words[clocks[-1]] - words[clocks[0]] + 10**9
+    features = bytearray(content[start + size :])
+    for entry in range(sum(bin(word).count("1") for word in bitmap)):
+        struct.pack_into(
+            "Q", features, entry * 16, struct.unpack_from("Q", features, entry * 16)[0] + size * (times - 1)
+        )
+    with target.open("wb") as out:
+        out.write(content[:48] + struct.pack("Q", size * times) + content[56:start])
+        for _ in range(times):
+            out.write(data)
+            for clock in clocks:
+                words[clock] += duration
+        out.write(features)
+
+
+def recording(name: str) -> Path:
+    path, partial = DIRECTORY / f"{name}.data", DIRECTORY / "partial.data"
+    if path.exists():
+        return path
+    DIRECTORY.mkdir(exist_ok=True)
+    print(f"Making {path.relative_to(ROOT)}", file=sys.stderr)
+    partial.unlink(missing_ok=True)
+    if name.endswith("-tenfold"):
+        repeat(recording(name.removesuffix("-tenfold")), partial, 10)
+    else:
+        arguments = RECIPES[name]
+        at = arguments.index("record") + 1
+        subprocess.run(["perf", *arguments[:at], "-q", "-o", partial, *arguments[at:]], cwd=DIRECTORY, check=True)
+    return partial.rename(path)

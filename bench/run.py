@@ -1,0 +1,108 @@
+"""Records workloads, then times perfsift and its peers on them side by side. Run it with ./dev bench [JOBS]."""
+
+import os
+import statistics
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+
+from inputs import DIRECTORY, ROOT, recording
+
+PERFSIFT = str(ROOT / "build/perfsift")
+PERFS = {"perf": "perf", "perf 6.12": os.environ["PERFSIFT_JUDGE"]}
+# Each command is run until it has had this many runs and seconds, and the median counts.
+LEAST_RUNS, LEAST_SECONDS = 3, 2.0
+
+
+@dataclass
+class Job:
+    name: str
+    input: str
+    ours: str
+    perfs: str
+    required: float
+    goal: float
+    most_mb: float = float("inf")
+
+
+FLAT = "report --stdio --no-children -g none"
+JOBS = [
+    Job("flat", "flat", "report --stdio", "report --stdio", 25, 50),
+    Job("call-graph", "stacks", "report --stdio", "report --stdio", 25, 50, most_mb=200),
+    Job("folded", "stacks", "export --format folded", "report --stdio --no-children -g folded", 12, 25),
+    Job("script", "stacks", "script", "script", 10, 20),
+    Job("small", "small", "report --stdio", "report --stdio", 3, 10),
+]
+
+
+@dataclass
+class Cost:
+    seconds: float
+    mb: float
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.3g} s, {self.mb:.0f} MB"
+
+
+def run(command: list[str]) -> None:
+    subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
+
+
+def measure(command: list[str]) -> Cost:
+    # This run warms the cache. GNU time is small, so the peak that it sees is the command's own.
+    peak = DIRECTORY / "peak"
+    run(["/usr/bin/time", "-f", "%M", "-o", str(peak), *command])
+    times: list[float] = []
+    while len(times) < LEAST_RUNS or sum(times) < LEAST_SECONDS:
+        start = time.perf_counter()
+        run(command)
+        times.append(time.perf_counter() - start)
+    return Cost(statistics.median(times), int(peak.read_text()) / 1000)
+
+
+def measure_on(program: str, arguments: str, name: str) -> Cost:
+    return measure([program, *arguments.split(), "-i", str(recording(name))])
+
+
+def compare(job: Job) -> bool:
+    ours = measure_on(PERFSIFT, job.ours, job.input)
+    peers = {name: measure_on(program, job.perfs, job.input) for name, program in PERFS.items()}
+    fastest = min(peers, key=lambda name: peers[name].seconds)
+    ratio = peers[fastest].seconds / ours.seconds
+    is_met = ratio >= job.required and ours.mb <= job.most_mb
+    size = recording(job.input).stat().st_size / 1e6
+    verdict = f"**{ratio:.1f}x**" if is_met else f"{ratio:.1f}x MISSED"
+    print(
+        f"| {job.name} | {size:.3g} MB | {ours} | {fastest}: {peers[fastest]} | {verdict} | {job.required}x | {job.goal}x |"
+    )
+    return is_met
+
+
+def show_scaling() -> None:
+    print("\n| Job | Once | Ten times the input | Time | Memory |\n| --- | --- | --- | --- | --- |")
+    for job in JOBS[:4]:
+        once, tenfold = (measure_on(PERFSIFT, job.ours, name) for name in (job.input, f"{job.input}-tenfold"))
+        print(
+            f"| {job.name} | {once} | {tenfold} | {tenfold.seconds / once.seconds:.1f}x | {tenfold.mb / once.mb:.1f}x |"
+        )
+
+
+def main(chosen: list[str]) -> int:
+    names = [job.name for job in JOBS] + ["scaling"]
+    if not set(chosen) <= set(names):
+        sys.exit(f"The jobs are: {' '.join(names)}")
+    jobs = [job for job in JOBS if job.name in (chosen or names)]
+    for job in jobs:
+        recording(job.input)
+    print(
+        "| Job | Input | perfsift | Fastest peer | Ratio | Required | Goal |\n| --- | --- | --- | --- | --- | --- | --- |"
+    )
+    met = [compare(job) for job in jobs]
+    if "scaling" in (chosen or names):
+        show_scaling()
+    return 0 if all(met) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))
