@@ -22,6 +22,10 @@ add_project_arguments(
   # Bytes from a file are read through many types.
   '-fno-strict-aliasing',
   cc.get_supported_arguments(
+    # It joins narrow loads into wide ones, which then wait for the narrow stores that came just before.
+    '-fno-tree-slp-vectorize',
+    # Else gcc clears small structures with `rep stos`, which takes longer to start than memset takes to finish.
+    '-mstringop-strategy=libcall',
     '-Wshadow',
     '-Wvla',
     '-Wformat=2',
@@ -34,11 +38,16 @@ add_project_arguments(
   language: 'c',
 )
 
+if get_option('fuzz')
+  add_project_arguments('-fsanitize=fuzzer-no-link', language: 'c')
+endif
+
 dependencies = [
   dependency('threads'),
   dependency('libelf'),
   dependency('libzstd'),
   dependency('libdeflate'),
+  dependency('libtraceevent'),
   dependency('libxxhash').partial_dependency(compile_args: true),
   cc.find_library('iberty', has_headers: 'libiberty/demangle.h'),
 ]
@@ -72,6 +81,7 @@ library_sources = files(
   'src/format/source.c',
   'src/format/span.c',
   'src/format/tool_records.c',
+  'src/format/tracing.c',
   'src/binary/binary.c',
   'src/binary/catalog.c',
   'src/binary/demangle.c',
@@ -95,21 +105,26 @@ library_sources = files(
   'src/stack/calls.c',
   'src/stack/filter.c',
   'src/stack/frames.c',
+  'src/stack/read_ahead.c',
   'src/stack/resolver.c',
   'src/stack/session.c',
   'src/stack/worker.c',
   'src/analysis/call_tree.c',
+  'src/analysis/census.c',
   'src/analysis/findings.c',
   'src/analysis/profile.c',
   'src/analysis/report.c',
   'src/analysis/titles.c',
   'src/output/document.c',
+  'src/output/dump.c',
   'src/output/escape.c',
   'src/output/folded.c',
+  'src/output/info.c',
   'src/output/report_data.c',
   'src/output/report_graph.c',
   'src/output/report_text.c',
   'src/output/stream.c',
+  'src/output/trace_fields.c',
   'src/output/script/attr_text.c',
   'src/output/script/branch_stack.c',
   'src/output/script/data_source.c',
@@ -121,11 +136,21 @@ library_sources = files(
   'src/output/script/registers.c',
   'src/output/script/sample_line.c',
   'src/output/script/script.c',
+  'src/output/script/stat_table.c',
+  'src/output/script/trace_guard.c',
+  'src/output/script/tracepoint.c',
+)
+
+api_sources = files(
+  'src/api/frames.c',
+  'src/api/reader.c',
 )
 
 command_sources = files(
+  'src/cli/dump.c',
   'src/cli/export.c',
   'src/cli/flags.c',
+  'src/cli/info.c',
   'src/cli/main.c',
   'src/cli/progress.c',
   'src/cli/report.c',
@@ -146,8 +171,28 @@ core_dependency = declare_dependency(
   dependencies: dependencies,
 )
 
+libperfsift = shared_library(
+  'perfsift',
+  api_sources,
+  gnu_symbol_visibility: 'hidden',
+  dependencies: core_dependency,
+  link_args: '-Wl,--exclude-libs,libiberty.a',
+  version: meson.project_version(),
+  install: true,
+)
+libperfsift_dependency = declare_dependency(link_with: libperfsift, include_directories: 'include')
+install_subdir('include/perfsift', install_dir: get_option('includedir'))
+
+foreach example : ['count_records', 'print_stacks']
+  executable(example, 'examples' / example + '.c', dependencies: libperfsift_dependency)
+endforeach
+executable('iterate', 'bench/iterate.c', dependencies: libperfsift_dependency)
+
 perfsift = executable('perfsift', command_sources, dependencies: core_dependency, install: true)
 
 if get_option('tests')
   subdir('tests/unit')
+endif
+if get_option('tests') or get_option('fuzz')
+  subdir('tests/fuzz')
 endif

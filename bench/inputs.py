@@ -17,6 +17,8 @@ def mixed(options: str, seconds: int) -> list[str]:
 RECIPES = {
     "flat": mixed("", 62),
     "stacks": mixed("-g", 25),
+    "compressed": mixed("-g -z", 25),
+    "tracepoints": "sched record --no-all-cpus -- perf bench sched messaging -g 2 -l 9500".split(),
     "small": ["record", "-e", "cpu-clock", "/usr/bin/python3", str(WORKLOADS / "busy.py"), "0.23"],
 }
 
@@ -62,5 +64,10 @@ def recording(name: str) -> Path:
     else:
         arguments = RECIPES[name]
         at = arguments.index("record") + 1
-        subprocess.run(["perf", *arguments[:at], "-q", "-o", partial, *arguments[at:]], cwd=DIRECTORY, check=True)
+        subprocess.run(
+            ["perf", *arguments[:at], "-q", "-o", partial, *arguments[at:]],
+            cwd=DIRECTORY,
+            stdout=subprocess.DEVNULL,
+            check=True,
+        )
     return partial.rename(path)

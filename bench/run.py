@@ -32,7 +32,16 @@ JOBS = [
     Job("call-graph", "stacks", "report --stdio", "report --stdio", 25, 50, most_mb=200),
     Job("folded", "stacks", "export --format folded", "report --stdio --no-children -g folded", 12, 25),
     Job("script", "stacks", "script", "script", 10, 20),
+    Job("compressed", "compressed", FLAT, FLAT, 8, 12),
+    Job("tracepoints", "tracepoints", "script", "script", 5, 10),
     Job("small", "small", "report --stdio", "report --stdio", 3, 10),
+]
+
+LIBRARY_JOBS = [
+    ("flat samples, in file order", "file", "flat", 50),
+    ("flat samples, in time order", "time", "flat", 50),
+    ("the same, each with its function", "names", "flat", 0),
+    ("samples with stacks, each frame with its function", "stacks", "stacks", 0),
 ]
 
 
@@ -88,8 +97,22 @@ def show_scaling() -> None:
         )
 
 
+def show_library() -> bool:
+    print("\n| Through the library | Cost | Samples a second | Required |\n| --- | --- | --- | --- |")
+    is_met = True
+    for title, mode, name, required in LIBRARY_JOBS:
+        command = [str(ROOT / "build/iterate"), mode, str(recording(name))]
+        cost = measure(command)
+        rate = int(subprocess.check_output(command).split()[0]) / cost.seconds / 1e6
+        is_met &= rate >= required
+        print(
+            f"| {title} | {cost} | {rate:.3g}M{' MISSED' * (rate < required)} | {f'{required}M' if required else ''} |"
+        )
+    return is_met
+
+
 def main(chosen: list[str]) -> int:
-    names = [job.name for job in JOBS] + ["scaling"]
+    names = [job.name for job in JOBS] + ["library", "scaling"]
     if not set(chosen) <= set(names):
         sys.exit(f"The jobs are: {' '.join(names)}")
     jobs = [job for job in JOBS if job.name in (chosen or names)]
@@ -99,6 +122,8 @@ def main(chosen: list[str]) -> int:
         "| Job | Input | perfsift | Fastest peer | Ratio | Required | Goal |\n| --- | --- | --- | --- | --- | --- | --- |"
     )
     met = [compare(job) for job in jobs]
+    if "library" in (chosen or names):
+        met.append(show_library())
     if "scaling" in (chosen or names):
         show_scaling()
     return 0 if all(met) else 1

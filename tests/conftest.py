@@ -13,6 +13,7 @@ def private_home(tmp_path_factory):
     """perf keeps its cache of binaries in the home directory."""
     os.environ["HOME"] = str(tmp_path_factory.mktemp("home"))
     os.environ["UBSAN_OPTIONS"] = "halt_on_error=1"
+    os.environ["LSAN_OPTIONS"] = f"print_suppressions=0:suppressions={tools.ROOT}/tests/leaks.supp"
     for name in "DEBUGINFOD_URLS", "PERF_BUILDID_DIR":
         os.environ.pop(name, None)
 

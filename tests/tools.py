@@ -3,6 +3,7 @@
 import collections
 import csv
 import io
+import json
 import os
 import re
 import shutil
@@ -109,3 +110,16 @@ class Program:
                 start = address & ~0xFFF
                 size = (address + size - start + 0xFFF) & ~0xFFF
                 recording.mmap(path or self.path, base + start, size, offset - (address - start), **options)
+
+
+def info(path, *arguments, **options):
+    return json.loads(perfsift("info", "--json", path, *arguments, **options).out)
+
+
+def dump(path, *arguments, **options):
+    return [json.loads(line) for line in perfsift("dump", "--json", path, *arguments, **options).out.splitlines()]
+
+
+def save(content, path="perf.data"):
+    Path(path).write_bytes(content)
+    return path

@@ -1,6 +1,7 @@
 """Writes perf.data files, for what cannot be recorded here and for cases that must be exact."""
 
 import struct
+import subprocess
 from dataclasses import dataclass, field
 
 MMAP, LOST, COMM, EXIT, THROTTLE, UNTHROTTLE, FORK, READ, SAMPLE, MMAP2 = range(1, 11)
@@ -16,7 +17,7 @@ KERNEL, USER, GUEST_KERNEL = 1, 2, 4
 IN_KERNEL, IN_USER, USER_DEFERRED = 2**64 - 128, 2**64 - 512, 2**64 - 640
 SAMPLE_ID_ALL = 1 << 18
 
-BUILD_ID, HOSTNAME, OSRELEASE, ARCH, NRCPUS, EVENT_DESC, CPU_TOPOLOGY = 2, 3, 4, 6, 7, 12, 13
+TRACING_DATA, BUILD_ID, HOSTNAME, OSRELEASE, ARCH, NRCPUS, EVENT_DESC, CPU_TOPOLOGY = 1, 2, 3, 4, 6, 7, 12, 13
 
 
 @dataclass
@@ -109,9 +110,9 @@ class Recording:
         head += [(COUNTERS, more.get("counters", b"")), (CALLCHAIN, self.words([len(chain), *chain]))]
         self.add(SAMPLE, self.fields(event, head) + more.get("rest", b""), mode)
 
-    def comm(self, name, pid=100, tid=None, execs=False, time=None):
+    def comm(self, name, pid=100, tid=None, execs=False, time=None, event=0):
         body = self.pack("ii", pid, pid if tid is None else tid) + padded(name)
-        self.add_with_id(COMM, body, pid, tid, 1 << 13 if execs else 0, time)
+        self.add_with_id(COMM, body, pid, tid, 1 << 13 if execs else 0, time, event)
 
     def task(self, kind, pid, parent, tid=None, time=None, misc=0):
         body = self.pack("iiiiQ", pid, parent, pid if tid is None else tid, parent, self.time)
@@ -133,6 +134,36 @@ class Recording:
     def build_id(self, path, build_id, mode=USER):
         body = self.pack("i20sB3x", -1, build_id, len(build_id)) + padded(path)
         self.features[BUILD_ID] = self.features.get(BUILD_ID, b"") + self.record(0, body, mode | 1 << 15)
+
+    def tracing_data(self, formats):
+        """`formats` has the texts of each system's tracepoints."""
+        data = b"\x17\x08\x44tracing0.6\0" + bytes([self.order == ">", 8]) + self.pack("I", 4096)
+        page = b"\tfield: u64 timestamp;\toffset:0;\tsize:8;\tsigned:0;\n"
+        page += b"\tfield: local_t commit;\toffset:8;\tsize:8;\tsigned:1;\n"
+        data += (
+            b"header_page\0"
+            + self.pack("Q", len(page))
+            + page
+            + b"header_event\0"
+            + self.pack("QII", 0, 0, len(formats))
+        )
+        for system, texts in formats.items():
+            data += system.encode() + b"\0" + self.pack("I", len(texts))
+            data += b"".join(self.pack("Q", len(text)) + text.encode() for text in texts)
+        self.features[TRACING_DATA] = data + bytes(16)
+
+    def raw(self, data):
+        data += bytes(-(len(data) + 4) % 8)
+        return self.pack("I", len(data)) + data
+
+    def compress(self, kind, piece_size, records=None):
+        """Puts the records in one zstd stream, and cuts that into records of `kind` without regard to theirs."""
+        plain = b"".join(self.records) if records is None else records
+        stream = subprocess.run(["zstd", "-c"], input=plain, capture_output=True, check=True).stdout
+        self.records = []
+        for start in range(0, len(stream), piece_size):
+            piece = stream[start : start + piece_size]
+            self.add(kind, piece if kind == COMPRESSED else self.pack("Q", len(piece)) + piece + bytes(-len(piece) % 8))
 
     def all_features(self):
         described = [

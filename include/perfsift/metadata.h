@@ -62,6 +62,21 @@ struct perfsift_attr {
 	uint64_t simd_vectors_user;
 };
 
+enum perfsift_field_kind { PERFSIFT_FIELD_INTEGER, PERFSIFT_FIELD_STRING, PERFSIFT_FIELD_ARRAY };
+
+/* A field of a tracepoint's samples. perfsift_field_bytes() and perfsift_field_integer() give its value. */
+struct perfsift_field {
+	const char *name;
+	const char *type; /* as the kernel declares it */
+	enum perfsift_field_kind kind;
+	uint32_t offset, size; /* in the sample's raw data */
+	uint32_t element_size; /* of an array's integers, or of the only one */
+	bool is_signed;
+	bool is_dynamic,
+		is_relative; /* it holds the place of the value: from the start of the data, or from its own end */
+	bool is_swapped; /* its integers are in the other byte order */
+};
+
 struct perfsift_event {
 	size_t index; /* in the recording's list of events */
 	const char *name; /* never NULL: made from `attr` when the recording has none */
@@ -70,6 +85,7 @@ struct perfsift_event {
 	const char *unit;
 	double scale;
 	perfsift_ints cpus; /* empty unless the event is limited to some */
+	PERFSIFT_LIST(struct perfsift_field) fields; /* of a tracepoint, if the recording has its format */
 };
 
 struct perfsift_file_id {

@@ -74,7 +74,7 @@ void gather_findings(struct session *session, struct findings *findings)
 static const char *why_no_samples(const struct session *session)
 {
 	if (has_feature(&session->recording->metadata, FEATURE_STAT))
-		return "it holds the counts of `perf stat record`, which `perfsift dump --type STAT` shows";
+		return "it holds the counts of `perf stat record`, which `perfsift script` shows";
 	if (session->reader.scan.counts.trace_bytes)
 		return "it holds only a hardware trace, which perfsift does not decode";
 	if (reader_lost_samples(&session->reader))

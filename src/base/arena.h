@@ -17,6 +17,13 @@ void *arena_copy(struct arena *arena, const void *bytes, size_t size) __attribut
 char *arena_format(struct arena *arena, const char *format, ...) PRINTF(2) __attribute__((returns_nonnull));
 void arena_free(struct arena *arena);
 
+/* For scratch memory: what was allocated is no longer needed, but is freed only once there is a lot of it. */
+static inline void arena_recycle(struct arena *arena)
+{
+	if (unlikely(arena->total > KIB(256)))
+		arena_free(arena);
+}
+
 static inline char *arena_string(struct arena *arena, const char *text)
 {
 	return arena_copy(arena, text, strlen(text));

@@ -8,6 +8,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && sizeof(void *) == 8,
+	       "perfsift runs on little-endian 64-bit machines");
+
 typedef uint8_t u8;
 typedef uint16_t u16;
 typedef uint32_t u32;
@@ -68,4 +71,10 @@ static inline u64 range_end(u64 start, u64 size)
 static inline u64 bit_field(u64 word, unsigned first, unsigned width)
 {
 	return word >> first & (BIT(width) - 1);
+}
+
+/* `value` is a signed number of `width` bits. */
+static inline u64 extend_sign(u64 value, unsigned width)
+{
+	return (u64)((i64)(value << (64 - width)) >> (64 - width));
 }

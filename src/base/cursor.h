@@ -73,6 +73,12 @@ static inline u8 take_u8(struct cursor *in)
 	return bytes ? *bytes : 0;
 }
 
+/* `size` is 1, 2, 4 or 8. */
+static inline u64 take_number(struct cursor *in, size_t size)
+{
+	return size == 8 ? take_u64(in) : size == 4 ? take_u32(in) : size == 2 ? take_u16(in) : take_u8(in);
+}
+
 /* `count`, if that many items of at least `item_size` bytes can follow. Else the count lies: an overrun, and 0. */
 static inline size_t checked_count(struct cursor *in, u64 count, size_t item_size)
 {

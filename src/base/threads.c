@@ -54,6 +54,15 @@ void lock_eagerly(pthread_mutex_t *mutex)
 	pthread_mutex_lock(mutex);
 }
 
+void turn_sleep(struct turns *turns, size_t number)
+{
+	LOCK_SCOPE(&turns->mutex);
+	while (turns->current < number) {
+		turns->soonest_awaited = turns->soonest_awaited ? MIN(turns->soonest_awaited, number) : number;
+		pthread_cond_wait(&turns->changed, &turns->mutex);
+	}
+}
+
 void turn_wait(struct turns *turns, size_t number)
 {
 	for (int i = 0; i < TRIES_BEFORE_SLEEP; i++) {
@@ -61,15 +70,15 @@ void turn_wait(struct turns *turns, size_t number)
 			return;
 		sched_yield();
 	}
-	LOCK_SCOPE(&turns->mutex);
-	while (turns->current < number)
-		pthread_cond_wait(&turns->changed, &turns->mutex);
+	turn_sleep(turns, number);
 }
 
 void turn_end(struct turns *turns)
 {
 	LOCK_SCOPE(&turns->mutex);
-	turns->current++;
+	if (++turns->current < turns->soonest_awaited)
+		return;
+	turns->soonest_awaited = 0;
 	pthread_cond_broadcast(&turns->changed);
 }
 

@@ -30,10 +30,12 @@ struct turns {
 	pthread_mutex_t mutex;
 	pthread_cond_t changed;
 	atomic_size_t current;
+	size_t soonest_awaited; /* by a thread that sleeps */
 };
 
-/* Waits until the count is at least `number`. */
+/* Each waits until the count is at least `number`. The first spins for a while. */
 void turn_wait(struct turns *turns, size_t number);
+void turn_sleep(struct turns *turns, size_t number);
 void turn_end(struct turns *turns);
 
 /* Work that the first thread to need it does for all. Starts zeroed. */

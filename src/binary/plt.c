@@ -45,8 +45,7 @@ static u64 arm64_slot(struct cursor code, u64 address)
 	u32 adrp = take_u32(&code), ldr = take_u32(&code);
 	if ((adrp & 0x9f00001f) != 0x90000010 || (ldr & 0xffc003ff) != 0xf9400211) /* adrp x16; ldr x17,[x16,#n] */
 		return 0;
-	u64 pages = bit_field(adrp, 5, 19) << 2 | bit_field(adrp, 29, 2);
-	pages = (pages ^ BIT(20)) - BIT(20);
+	u64 pages = extend_sign(bit_field(adrp, 5, 19) << 2 | bit_field(adrp, 29, 2), 21);
 	return (address & ~(u64)0xfff) + (pages << 12) + bit_field(ldr, 10, 12) * 8;
 }
 

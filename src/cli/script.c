@@ -74,7 +74,8 @@ static struct error *run(struct invocation *invocation)
 	if (settings->shows_only_header)
 		return NULL;
 	TRY(write_script(&invocation->sink, invocation->session, &settings->options));
-	explain_missing_samples(invocation->session, &invocation->findings);
+	if (!has_feature(&invocation->session->recording->metadata, FEATURE_STAT))
+		explain_missing_samples(invocation->session, &invocation->findings);
 	return NULL;
 }
 

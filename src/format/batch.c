@@ -59,25 +59,27 @@ static struct span *exchange_lane(struct walk *walk, struct lane lane)
 	return earliest;
 }
 
-static struct moment first_unopened(const struct walk *walk)
+static struct span *open_next_span(struct walk *walk)
 {
-	return walk->opened < walk->spans.count ? walk->spans.items[walk->opened].at : LAST_MOMENT;
+	struct span *span = walk->opened < walk->spans.count ? &walk->spans.items[walk->opened++] : NULL;
+	walk->opening = walk->opened < walk->spans.count ? walk->spans.items[walk->opened].at : LAST_MOMENT;
+	return span;
 }
 
 void walk_switch(struct walk *walk)
 {
 	struct span *old = walk->current && walk->current->begin != walk->current->end ? walk->current : NULL;
-	if (walk->lanes.count && is_before(walk->lanes.items[0].at, first_unopened(walk))) {
+	if (walk->lanes.count && is_before(walk->lanes.items[0].at, walk->opening)) {
 		walk->current = exchange_lane(walk, old ? (struct lane){ old->at, old } :
 							  walk->lanes.items[--walk->lanes.count]);
 	} else {
 		if (old)
 			push_lane(walk, (struct lane){ old->at, old });
-		walk->current = walk->opened < walk->spans.count ? &walk->spans.items[walk->opened++] : NULL;
+		walk->current = open_next_span(walk);
 	}
 	if (!walk->is_ordered)
 		return;
-	walk->rival = first_unopened(walk);
+	walk->rival = walk->opening;
 	if (walk->lanes.count && is_before(walk->lanes.items[0].at, walk->rival))
 		walk->rival = walk->lanes.items[0].at;
 }

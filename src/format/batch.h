@@ -10,6 +10,7 @@ struct stored {
 	struct moment at;
 	u64 offset;
 	const struct block *block;
+	const struct event *event; /* as its span has it */
 };
 
 struct batch {
@@ -41,6 +42,7 @@ struct walk {
 	size_t opened; /* how many of them were begun */
 	VECTOR(struct lane) lanes; /* a heap of those that are begun and not finished, but for `current` */
 	struct span *current;
+	struct moment opening; /* of the first span that is not begun */
 	struct moment rival; /* `current` goes on until it gets here */
 };
 
@@ -49,17 +51,35 @@ void walk_free(struct walk *walk);
 /* Makes `current` the span that has the next record, or NULL. */
 void walk_switch(struct walk *walk);
 
+/* Likewise. Two CPUs that are sampled at one rate change places after every record, so that case is kept short. */
+ALWAYS_INLINE void walk_give_way(struct walk *walk)
+{
+	struct lane *other = walk->lanes.items;
+	struct span *own = walk->current;
+	if (walk->lanes.count != 1 || !is_before(own->at, walk->opening)) {
+		walk_switch(walk);
+		return;
+	}
+	walk->current = other->span;
+	walk->rival.time = other->at.time = own->at.time;
+	walk->rival.position = other->at.position = own->at.position;
+	other->span = own;
+}
+
 ALWAYS_INLINE bool walk_next(struct walk *walk, struct stored *record)
 {
 	struct span *span = walk->current;
 	if (unlikely(!span))
 		return false;
-	size_t size = span_first_size(span, walk->events->swap);
-	*record = (struct stored){ span->begin, size, span->at, span->offset, span->block };
+	size_t size = span_first_size(span, walk->events);
+	*record = (struct stored){ span->begin,	 size,	      { span->at.time, span->at.position },
+				   span->offset, span->block, span->event };
 	__builtin_prefetch(span->begin + 512);
 	span_advance(span, size, walk->events);
-	if (span->begin == span->end || is_before(walk->rival, span->at))
+	if (unlikely(span->begin == span->end))
 		walk_switch(walk);
+	else if (is_before(walk->rival, span->at))
+		walk_give_way(walk);
 	return true;
 }
 

@@ -23,6 +23,8 @@ struct event {
 	struct perfsift_event info;
 	struct sample_layout layout;
 	u8 trailer_size; /* of the sample_id that ends the kernel's other records */
+	perfsift_bytes trace_format; /* the kernel's text about a tracepoint */
+	const char *trace_system;
 	bool has_own_name; /* else it was made from the attr */
 };
 

@@ -1,6 +1,7 @@
 #include "format/features.h"
 
 #include "format/record_types.h"
+#include "format/tracing.h"
 
 #define THIS perfsift_cpu
 static const struct schema cpu_schema = SCHEMA(SIGNED(core), SIGNED(socket), SIGNED(die));
@@ -69,7 +70,7 @@ static const struct schema cpu_domains_schema = SCHEMA(UNSIGNED(cpu), LIST(domai
 
 static void decode_tracing_data(struct cursor *in, struct recording *recording)
 {
-	recording->tracing_data = take_byte_list(in, cursor_left(in));
+	recording->tracing.data = take_byte_list(in, cursor_left(in));
 }
 
 static void decode_build_ids(struct cursor *in, struct recording *recording)
@@ -113,7 +114,7 @@ static void decode_descriptions(struct cursor *in, struct recording *recording)
 	}
 }
 
-void name_described_events(struct recording *recording)
+static void name_described_events(struct recording *recording)
 {
 	struct events *events = &recording->events;
 	for (size_t i = 0; i < recording->descriptions.count; i++) {
@@ -149,6 +150,14 @@ static void decode_topology(struct cursor *in, struct recording *recording)
 	take_list(in, &header_string_schema, take_u32(in), &topology->dies, arena);
 	for (size_t i = 0; i < count && topology->dies.count; i++)
 		cpus[i].die = (i32)take_u32(in);
+}
+
+/* simpleperf leaves out the count. */
+static void decode_aux_index(struct cursor *in, struct recording *recording)
+{
+	size_t entry_size = sizeof(struct perfsift_aux_index);
+	u64 count = cursor_left(in) % entry_size ? take_u64(in) : cursor_left(in) / entry_size;
+	take_list(in, &aux_index_schema, count, &recording->metadata.aux_index, &recording->arena);
 }
 
 static void decode_memory_nodes(struct cursor *in, struct recording *recording)
@@ -256,7 +265,7 @@ static const struct feature features[] = {
 	FEATURE(BRANCH_STACK, NULL),
 	FEATURE(PMU_MAPPINGS, MEMBERS(LIST(pmus, 4, pmu_schema))),
 	FEATURE(GROUP_DESC, MEMBERS(LIST(groups, 4, group_schema))),
-	FEATURE(AUXTRACE, MEMBERS(LIST(aux_index, 8, aux_index_schema))),
+	FEATURE(AUXTRACE, MEMBERS(LIST(aux_index, 8, aux_index_schema)), decode_aux_index),
 	FEATURE(STAT, NULL),
 	FEATURE(CACHE, MEMBERS(LIST(caches, 4, cache_schema)), .version_size = 4),
 	FEATURE(SAMPLE_TIME, MEMBERS(UNSIGNED(first_sample_time), UNSIGNED(last_sample_time))),
@@ -299,6 +308,8 @@ void read_feature(struct recording *recording, u64 id, perfsift_bytes section, u
 		metadata->features[id / 64] |= BIT(id % 64);
 	if (feature && !section.count)
 		return;
+	if (id == FEATURE_TRACING_DATA)
+		recording->tracing.offset = offset;
 	/* What is decoded may point into the section, so that has to last. */
 	struct cursor in = cursor_over(feature ? arena_copy(&recording->arena, section.items, section.count) : NULL,
 				       feature ? section.count : 0, recording->events.swap);
@@ -318,4 +329,10 @@ void read_feature(struct recording *recording, u64 id, perfsift_bytes section, u
 		*metadata = before;
 	damage_note(&recording->damage, recording->name, offset, section.count, "the %s section is malformed",
 		    feature->name);
+}
+
+void describe_events(struct recording *recording)
+{
+	name_described_events(recording);
+	read_tracing_data(recording);
 }

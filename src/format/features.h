@@ -14,5 +14,5 @@ struct feature {
 const struct feature *feature_of(u64 id);
 /* Takes in the section that lies at `offset` in the file. A malformed one is noted as damage. */
 void read_feature(struct recording *recording, u64 id, perfsift_bytes section, u64 offset);
-/* Names the events as EVENT_DESC says. In a pipe that section may come before the events do. */
-void name_described_events(struct recording *recording);
+/* Gives the events their names and tracepoint formats. In a pipe those may come before the events do. */
+void describe_events(struct recording *recording);

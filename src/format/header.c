@@ -173,7 +173,7 @@ struct error *read_file_header(struct recording *recording, int fd, u64 file_siz
 	/* Without its end there are no features to find. The scanner says so when it gets there. */
 	if (data.size && range_end(data.offset, data.size) <= file_size)
 		read_features(&file, bitmap, data.offset + data.size);
-	name_described_events(recording);
+	describe_events(recording);
 	read_event_types(&file, types);
 	return NULL;
 }

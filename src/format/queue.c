@@ -30,7 +30,7 @@ static void cut_span(struct queue *queue, const struct events *events, struct sp
 		return;
 	struct span rest = *span;
 	while (rest.begin != rest.end && is_before(rest.at, cut))
-		span_advance(&rest, span_first_size(&rest, events->swap), events);
+		span_advance(&rest, span_first_size(&rest, events), events);
 	if (rest.begin == rest.end)
 		return;
 	span->end = rest.begin;

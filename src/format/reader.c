@@ -154,7 +154,7 @@ struct error *reader_open(struct reader *reader, const char *path, enum record_o
 		scan->keeps_file_order = true;
 	while (!input->is_finished && !scan->is_past_prologue && !is_overfull(reader))
 		TRY(scan_input(scan, input, KIB(4)));
-	name_described_events(recording);
+	describe_events(recording);
 	scan->is_shared = true;
 	return NULL;
 }
@@ -207,10 +207,9 @@ u64 reader_lost_samples(const struct reader *reader)
 	return counts->dropped + MAX(counts->overflowed, counts->recounted);
 }
 
-void reader_note_malformed(struct reader *reader, const struct stored *record)
+void reader_note_malformed(struct reader *reader, u64 offset, size_t size, const char *file)
 {
-	damage_note(&reader->recording.damage, record->block->file, record->offset, record->size,
-		    "a record is shorter than its fields");
+	damage_note(&reader->recording.damage, file, offset, size, "a record is shorter than its fields");
 }
 
 void reader_close(struct reader *reader)

@@ -30,14 +30,17 @@ void reader_close(struct reader *reader);
 u64 reader_total_size(const struct reader *reader);
 u64 reader_progress(const struct reader *reader);
 u64 reader_lost_samples(const struct reader *reader);
-void reader_note_malformed(struct reader *reader, const struct stored *record);
+void reader_note_malformed(struct reader *reader, u64 offset, size_t size, const char *file);
 
 /* Decodes a record of a batch. One that turns out to be malformed is noted as damage, and gives NULL. */
 ALWAYS_INLINE struct perfsift_record *reader_decode(struct reader *reader, struct decoder *decoder,
 						    const struct stored *stored)
 {
-	if (unlikely(!decode_record(decoder, stored->bytes, stored->size))) {
-		reader_note_malformed(reader, stored);
+	bool is_sound = likely(stored->event) ?
+				decode_sample_record(decoder, stored->event, stored->bytes, stored->size, false) :
+				decode_record(decoder, stored->bytes, stored->size);
+	if (unlikely(!is_sound)) {
+		reader_note_malformed(reader, stored->offset, stored->size, stored->block->file);
 		return NULL;
 	}
 	decoder->record.offset = stored->offset;

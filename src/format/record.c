@@ -5,14 +5,18 @@ void decoder_free(struct decoder *decoder)
 	arena_free(&decoder->scratch);
 }
 
+static bool have_same_fields(const struct event *a, const struct event *b)
+{
+	return a && b && a->info.attr.sample_type == b->info.attr.sample_type &&
+	       a->info.attr.branch_sample_type == b->info.attr.branch_sample_type;
+}
+
 void decoder_reset(struct decoder *decoder, const struct event *sampled)
 {
-	if (decoder->scratch.total > KIB(256))
-		arena_free(&decoder->scratch);
+	if (!have_same_fields(decoder->sampled, sampled))
+		decoder->record = (struct perfsift_record){ .type = PERFSIFT_SAMPLE, .pid = -1, .tid = -1, .cpu = -1 };
+	decoder->record.event = sampled ? &sampled->info : NULL;
 	decoder->sampled = sampled;
-	decoder->record = (struct perfsift_record){
-		.type = PERFSIFT_SAMPLE, .event = sampled ? &sampled->info : NULL, .pid = -1, .tid = -1, .cpu = -1
-	};
 }
 
 /* Where a kernel record's sample_id lies, and whose it is. */
@@ -99,7 +103,7 @@ static void take_trailer(struct cursor *in, u64 type, struct perfsift_record *re
 		record->id = take_u64(in);
 }
 
-u64 time_of_other_record(const struct events *events, const u8 *bytes, size_t size)
+static u64 time_of_other_record(const struct events *events, const u8 *bytes, size_t size)
 {
 	if (!has_trailer(events, header_at(bytes, events->swap).type))
 		return 0;
@@ -111,12 +115,13 @@ u64 time_of_other_record(const struct events *events, const u8 *bytes, size_t si
 	return time == UINT64_MAX ? 0 : time;
 }
 
-bool decode_other_record(struct decoder *decoder, const u8 *bytes, size_t size)
+static bool decode_other_record(struct decoder *decoder, const u8 *bytes, size_t size)
 {
 	const struct events *events = decoder->events;
 	struct record_header header = header_at(bytes, events->swap);
 	struct perfsift_record *record = &decoder->record;
 	decoder_reset(decoder, NULL);
+	arena_recycle(&decoder->scratch);
 	record->type = header.type;
 	record->misc = header.misc;
 	record->bytes = (perfsift_bytes){ bytes, size };
@@ -140,4 +145,28 @@ bool decode_other_record(struct decoder *decoder, const u8 *bytes, size_t size)
 	else if (!type || type->schema)
 		take_struct(&in, type ? type->schema : &blob_schema, &record->data, context.arena);
 	return !in.overrun;
+}
+
+static const struct event *event_that_fits(const struct events *events, const u8 *sample, size_t size)
+{
+	const struct event *event = event_of_sample(events, sample, size);
+	return event && size >= event->layout.head_size ? event : NULL;
+}
+
+u64 time_of_record(const struct events *events, const u8 *bytes)
+{
+	struct record_header header = header_at(bytes, events->swap);
+	if (header.type != PERFSIFT_SAMPLE)
+		return time_of_other_record(events, bytes, header.size);
+	const struct event *event = event_that_fits(events, bytes, header.size);
+	return event ? time_of_sample(event, bytes, events->swap) : 0;
+}
+
+bool decode_record(struct decoder *decoder, const u8 *bytes, size_t size)
+{
+	const struct events *events = decoder->events;
+	if (header_at(bytes, events->swap).type != PERFSIFT_SAMPLE)
+		return decode_other_record(decoder, bytes, size);
+	const struct event *event = event_that_fits(events, bytes, size);
+	return event && decode_sample_record(decoder, event, bytes, size, events->swap);
 }

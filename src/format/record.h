@@ -27,31 +27,24 @@ void decoder_free(struct decoder *decoder);
 /* Clears the record, to hold a sample of `sampled` or, if that is NULL, anything else. */
 void decoder_reset(struct decoder *decoder, const struct event *sampled);
 /* Each returns false if the record is malformed. `size` includes what some types store after the record. */
-bool decode_other_record(struct decoder *decoder, const u8 *bytes, size_t size);
+bool decode_record(struct decoder *decoder, const u8 *bytes, size_t size);
 
-ALWAYS_INLINE bool decode_sample_record(struct decoder *decoder, const u8 *bytes, size_t size)
+/* The sample must fit the event. */
+ALWAYS_INLINE bool decode_sample_record(struct decoder *decoder, const struct event *event, const u8 *bytes,
+					size_t size, bool swap)
 {
-	bool swap = decoder->events->swap;
-	const struct event *event = event_of_sample(decoder->events, bytes, size);
-	if (unlikely(!event || size < event->layout.head_size))
-		return false;
-	if (unlikely(event != decoder->sampled || decoder->scratch.total > KIB(256)))
+	if (unlikely(event != decoder->sampled))
 		decoder_reset(decoder, event);
 	decoder->record.misc = header_at(bytes, swap).misc;
 	decoder->record.bytes = (perfsift_bytes){ bytes, size };
-	return swap ? decode_sample(event, bytes, size, true, &decoder->record, &decoder->scratch) :
-		      decode_sample(event, bytes, size, false, &decoder->record, &decoder->scratch);
-}
-
-ALWAYS_INLINE bool decode_record(struct decoder *decoder, const u8 *bytes, size_t size)
-{
-	if (likely(header_at(bytes, decoder->events->swap).type == PERFSIFT_SAMPLE))
-		return decode_sample_record(decoder, bytes, size);
-	return decode_other_record(decoder, bytes, size);
+	/* What perf record gives by default is worth code of its own, which the compiler makes from the constant. */
+	if (event->info.attr.sample_type == DEFAULT_SAMPLE_TYPE)
+		return decode_sample(event, DEFAULT_LAYOUT, bytes, size, swap, &decoder->record, &decoder->scratch);
+	return decode_sample(event, event->layout, bytes, size, swap, &decoder->record, &decoder->scratch);
 }
 
 /* These two are 0 for a record that has no time. The sample must fit its event. */
-u64 time_of_other_record(const struct events *events, const u8 *bytes, size_t size);
+u64 time_of_record(const struct events *events, const u8 *bytes);
 
 ALWAYS_INLINE u64 time_of_sample(const struct event *event, const u8 *bytes, bool swap)
 {

@@ -12,6 +12,15 @@ struct event_description {
 	u64 first_id;
 };
 
+/* What the recording has from tracefs. */
+struct tracing {
+	perfsift_bytes data;
+	u64 offset;
+	bool is_big_endian;
+	u8 long_size;
+	perfsift_bytes kernel_strings; /* lines that give the text at addresses that tracepoints refer to */
+};
+
 struct recording {
 	const char *name; /* for messages */
 	const char *directory; /* NULL unless the recording is one */
@@ -24,7 +33,7 @@ struct recording {
 	struct events events;
 	struct perfsift_metadata metadata;
 	VECTOR(struct event_description) descriptions;
-	perfsift_bytes tracing_data;
+	struct tracing tracing;
 	u64 unknown_features;
 	struct damage damage;
 	struct arena arena;

@@ -5,6 +5,9 @@
 
 extern const struct schema sample_schema, counters_schema;
 
+#define DEFAULT_SAMPLE_TYPE (PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_PERIOD)
+#define DEFAULT_LAYOUT ((struct sample_layout){ .ip = 8, .tid = 16, .time = 24, .period = 32, .head_size = 40 })
+
 /* hiperf can append a word that its attr does not announce. */
 enum { SAMPLE_SLACK = 8 };
 
@@ -30,10 +33,10 @@ ALWAYS_INLINE bool sample_fits(const struct event *event, const u8 *record, size
  * Decodes a sample that fits its event; false if its variable fields overrun it. Only the fields that the event has
  * are written, so `record` must be fresh or hold a sample of the same event.
  */
-ALWAYS_INLINE bool decode_sample(const struct event *event, const u8 *bytes, size_t size, bool swap,
-				 struct perfsift_record *record, struct arena *arena)
+ALWAYS_INLINE bool decode_sample(const struct event *event, struct sample_layout layout, const u8 *bytes, size_t size,
+				 bool swap, struct perfsift_record *record, struct arena *arena)
 {
-	const struct sample_layout layout = event->layout;
+
 	struct perfsift_sample *sample = &record->sample;
 	if (layout.ip)
 		sample->ip = load_u64(bytes + layout.ip, swap);
@@ -54,6 +57,7 @@ ALWAYS_INLINE bool decode_sample(const struct event *event, const u8 *bytes, siz
 	sample->period = layout.period ? load_u64(bytes + layout.period, swap) : event->info.attr.sample_period;
 	if (!layout.rest)
 		return true;
+	arena_recycle(arena);
 	struct cursor in = cursor_over(bytes + layout.head_size, size - layout.head_size, swap);
 	take_sample_rest(&in, &event->info.attr, sample, arena);
 	return !in.overrun;

@@ -29,8 +29,8 @@ static u64 file_offset(const struct input *input, const struct source *source)
 	return source->kind == SOURCE_ZSTD ? input->compressed_offset : source_offset(source);
 }
 
-/* Moves the record at the source's `next` into a span. */
-static void append_record(struct builder *builder, size_t size, u64 time, unsigned flags)
+/* Moves the record at the source's `next` into a span. `event` is as for a span. */
+static void append_record(struct builder *builder, size_t size, u64 time, const struct event *event, unsigned flags)
 {
 	struct source *source = builder->source;
 	struct span *span = &builder->span;
@@ -45,11 +45,13 @@ static void append_record(struct builder *builder, size_t size, u64 time, unsign
 			.begin = source->next,
 			.offset = file_offset(builder->input, source),
 			.block = block_share(source->block),
+			.event = event,
 			.flags = flags,
 		};
 	}
 	span->end = source->next += size;
 	span->last_time = time;
+	span->event = span->event == event ? event : NULL;
 }
 
 /* The loop that nearly all of a recording goes through: sound samples that continue the open span. */
@@ -59,6 +61,7 @@ ALWAYS_INLINE void append_samples(struct builder *builder, bool swap)
 	const u8 *next = builder->source->next, *end = builder->source->end;
 	const u8 *stop = next + MIN(MAX_SPAN_SIZE, (size_t)(end - next));
 	u64 last_time = builder->span.last_time, count = 0;
+	const struct event *common = builder->span.event;
 	bool is_timed = !builder->scan->keeps_file_order;
 	while (stop - next >= RECORD_HEADER_SIZE) {
 		struct record_header header = header_at(next, swap);
@@ -71,12 +74,14 @@ ALWAYS_INLINE void append_samples(struct builder *builder, bool swap)
 		if (time < last_time)
 			break;
 		__builtin_prefetch(next + 2048);
+		common = event == common ? common : NULL;
 		last_time = time;
 		next += header.size;
 		count++;
 	}
 	builder->span.end = builder->source->next = next;
 	builder->span.last_time = last_time;
+	builder->span.event = common;
 	builder->scan->counts.samples += count;
 }
 
@@ -84,7 +89,8 @@ static void scan_samples(struct builder *builder, size_t size)
 {
 	const struct events *events = &builder->scan->recording->events;
 	const u8 *first = builder->source->next;
-	append_record(builder, size, time_of_sample(event_of_sample(events, first, size), first, events->swap), 0);
+	const struct event *event = event_of_sample(events, first, size);
+	append_record(builder, size, time_of_sample(event, first, events->swap), events->swap ? NULL : event, 0);
 	builder->scan->counts.samples++;
 	builder->scan->is_past_prologue = true;
 	if (events->swap)
@@ -123,7 +129,7 @@ void scan_finish(struct scan *scan)
 		if (decode_record(&scan->decoder, bytes->items, bytes->count))
 			apply_description(scan->recording, &scan->decoder.record);
 	scan->postponed.count = 0;
-	name_described_events(scan->recording);
+	describe_events(scan->recording);
 }
 
 static void count_record(struct scan_counts *counts, const struct perfsift_record *record)
@@ -195,7 +201,7 @@ static struct error *scan_other_record(struct builder *builder, struct layer *la
 {
 	struct scan *scan = builder->scan;
 	struct perfsift_record *record = &scan->decoder.record;
-	if (!decode_other_record(&scan->decoder, layer->source.next, size)) {
+	if (!decode_record(&scan->decoder, layer->source.next, size)) {
 		lose_step(builder->input, layer, "a record is too short for its type");
 		return NULL;
 	}
@@ -205,7 +211,7 @@ static struct error *scan_other_record(struct builder *builder, struct layer *la
 		TRY(obey_record(builder, record));
 	const struct record_type *type = record_type_of(record->type);
 	bool is_single = size != header_at(layer->source.next, scan->recording->events.swap).size;
-	append_record(builder, size, record->time == UINT64_MAX ? 0 : record->time,
+	append_record(builder, size, record->time == UINT64_MAX ? 0 : record->time, NULL,
 		      (type && type->changes_state ? SPAN_CHANGES : 0) | (is_single ? SPAN_SINGLE : 0));
 	return NULL;
 }
@@ -285,16 +291,20 @@ static void finish_input(struct scan *scan, struct input *input)
 	input->is_finished = true;
 }
 
-static void finish_compressed_record(struct scan *scan, struct input *input, bool had_failed)
+static void finish_compressed_record(struct scan *scan, struct input *input)
 {
-	const struct source *source = &input->inflated.source;
+	struct layer *layer = &input->inflated;
+	const struct source *source = &layer->source;
 	input->is_inflating = false;
 	/* One zstd stream runs through all the records, so none after a bad one can be read. */
-	if (had_failed)
+	if (input->has_inflate_failed)
 		damage_add_loss(&scan->recording->damage, source->input.size);
 	else if (source->failure)
-		damage_note(&scan->recording->damage, source->file, input->compressed_offset, source->input.size,
+		damage_note(&scan->recording->damage, source->file,
+			    layer->is_out_of_step ? layer->fault_offset : input->compressed_offset, source->input.size,
 			    "the compressed data cannot be read any further: %s", source->failure);
+	input->has_inflate_failed = source->failure;
+	layer->is_out_of_step &= !source->failure;
 }
 
 struct error *scan_input(struct scan *scan, struct input *input, size_t size)
@@ -304,12 +314,8 @@ struct error *scan_input(struct scan *scan, struct input *input, size_t size)
 	struct builder builder = { scan, input, &layer->source };
 	struct error *error = scan_layer(&builder, layer, size, &is_dry);
 	close_span(&builder);
-	if (is_dry && is_inflating) {
-		finish_compressed_record(scan, input, input->has_inflate_failed);
-		input->has_inflate_failed = layer->source.failure;
-	} else if (is_dry) {
-		finish_input(scan, input);
-	}
+	if (is_dry)
+		(is_inflating ? finish_compressed_record : finish_input)(scan, input);
 	return error;
 }
 

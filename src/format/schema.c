@@ -11,19 +11,11 @@ const struct schema u64_schema = PLAIN(FIELD_UNSIGNED, 8, u64);
 const struct schema address_schema = PLAIN(FIELD_HEX, 8, u64);
 const struct schema header_string_schema = PLAIN(FIELD_SIZED_STRING, 0, const char *);
 
-_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "numbers are narrowed by copying their first bytes");
-
-static u64 take_number(struct cursor *in, size_t size)
-{
-	return size == 8 ? take_u64(in) : size == 4 ? take_u32(in) : size == 2 ? take_u16(in) : take_u8(in);
-}
-
 u64 field_number(const struct field *field, const void *structure)
 {
-	u64 value = 0;
-	memcpy(&value, (const char *)structure + field->offset, field->stored);
-	unsigned unused = 64 - 8 * field->stored;
-	return field->kind == FIELD_SIGNED ? (u64)((i64)(value << unused) >> unused) : value;
+	struct cursor in = cursor_over((const char *)structure + field->offset, field->stored, false);
+	u64 value = take_number(&in, field->stored);
+	return field->kind == FIELD_SIGNED ? extend_sign(value, 8 * field->stored) : value;
 }
 
 const char *take_sized_string(struct cursor *in, size_t size, struct arena *arena)
@@ -58,6 +50,18 @@ void take_list(struct cursor *in, const struct schema *item, u64 count, void *li
 	memcpy(list, &result, sizeof(result));
 }
 
+static void store_number(void *out, u64 value, size_t size)
+{
+	if (size == sizeof(u64))
+		*(u64 *)out = value;
+	else if (size == sizeof(u32))
+		*(u32 *)out = value;
+	else if (size == sizeof(u16))
+		*(u16 *)out = value;
+	else
+		*(u8 *)out = value;
+}
+
 static void take_field(struct cursor *in, const struct field *field, void *out, struct arena *arena)
 {
 	switch (field->kind) {
@@ -65,7 +69,7 @@ static void take_field(struct cursor *in, const struct field *field, void *out, 
 	case FIELD_SIGNED:
 	case FIELD_HEX:
 	case FIELD_DOUBLE:
-		memcpy(out, &(u64){ take_number(in, field->stored) }, field->stored);
+		store_number(out, take_number(in, field->stored), field->stored);
 		break;
 	case FIELD_PADDING:
 	case FIELD_BUILD_ID:

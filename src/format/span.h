@@ -34,15 +34,19 @@ struct span {
 	u64 last_time;
 	u64 offset; /* of `begin`, in its file */
 	struct block *block;
+	/* If set, all its records are samples of this event, in this machine's byte order. That saves finding out. */
+	const struct event *event;
 	unsigned flags;
 };
 
 typedef VECTOR(struct span) span_vector;
 
-ALWAYS_INLINE size_t span_first_size(const struct span *span, bool swap)
+ALWAYS_INLINE size_t span_first_size(const struct span *span, const struct events *events)
 {
-	return unlikely(span->flags & SPAN_SINGLE) ? (size_t)(span->end - span->begin) :
-						     header_at(span->begin, swap).size;
+	if (likely(span->event))
+		return header_at(span->begin, false).size;
+	return span->flags & SPAN_SINGLE ? (size_t)(span->end - span->begin) :
+					   header_at(span->begin, events->swap).size;
 }
 
 /* Drops the first `size` bytes of the span, which are whole records. */
@@ -50,18 +54,12 @@ ALWAYS_INLINE void span_advance(struct span *span, size_t size, const struct eve
 {
 	span->begin += size;
 	span->at.position += size;
-	span->offset += span->flags & SPAN_COMPRESSED ? 0 : size;
-	if (span->begin == span->end || span->flags & SPAN_TIMELESS)
+	if (likely(!(span->flags & SPAN_COMPRESSED)))
+		span->offset += size;
+	if (unlikely(span->begin == span->end) || span->flags & SPAN_TIMELESS)
 		return;
-	struct record_header header = header_at(span->begin, events->swap);
-	u64 time = 0;
-	if (unlikely(header.type != PERFSIFT_SAMPLE)) {
-		time = time_of_other_record(events, span->begin, header.size);
-	} else {
-		const struct event *event = event_of_sample(events, span->begin, header.size);
-		if (likely(event && header.size >= event->layout.head_size))
-			time = time_of_sample(event, span->begin, events->swap);
-	}
+	u64 time = likely(span->event) ? time_of_sample(span->event, span->begin, false) :
+					 time_of_record(events, span->begin);
 	/* A record that has no time, or came too late, takes that of the one before it. */
 	span->at.time = MAX(span->at.time, time);
 }

@@ -63,6 +63,16 @@ u32 frame_id_of(struct frames *frames, struct binary *binary, struct symbol symb
 	return *id;
 }
 
+const char *why_unknown(const struct frame *frame)
+{
+	if (!frame->binary)
+		return is_guest_mode(frame->mode) ? "it is in a guest" : "nothing was mapped there";
+	if (frame->binary->problem)
+		return frame->binary->explanation;
+	return frame->symbol.kind == SYMBOL_DISPUTED ? "the JIT map has more than one function there" :
+						       "no symbol covers it";
+}
+
 const char *frame_binary_name(const struct frame *frame)
 {
 	if (frame->binary)

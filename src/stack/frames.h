@@ -49,6 +49,8 @@ static inline bool frame_has_name(const struct frame *frame)
 	return frame->symbol.kind > SYMBOL_UNNAMED;
 }
 
+/* For a frame that has no name. */
+const char *why_unknown(const struct frame *frame);
 /* The name of the frame's binary as reports show it. */
 const char *frame_binary_name(const struct frame *frame);
 /* For where the binary is not shown beside it: the label, or "[libfoo.so]" in place of "[unknown]". */

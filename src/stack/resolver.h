@@ -52,6 +52,15 @@ void resolver_free(struct resolver *resolver);
 const struct window *resolver_open_window(struct resolver *resolver, const struct view *view, struct call call);
 u32 resolver_look_up(struct resolver *resolver, const struct window *window, struct call call);
 
+/* For an address that may be the kernel's or the user's, whatever `mode` its record has. */
+static inline struct call call_at_any(const struct view *view, unsigned mode, u64 address)
+{
+	if (!is_guest_mode(mode))
+		mode = space_find(view->user, address) || !space_find(view->kernel, address) ? PERF_RECORD_MISC_USER :
+											       PERF_RECORD_MISC_KERNEL;
+	return (struct call){ address, mode, CALL_EXACT };
+}
+
 ALWAYS_INLINE const struct mapping *space_of(const struct view *view, struct call call)
 {
 	const struct mapping *other = call.mode == PERF_RECORD_MISC_KERNEL ? view->kernel : NULL;

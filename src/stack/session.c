@@ -11,6 +11,7 @@ struct error *session_open(const struct session_options *options, struct session
 	TRY(reader_open(&session->reader, options->path, options->order));
 	TRY(filter_prepare(&session->options.filter, session->recording));
 	session->is_filtered = !filter_is_empty(&session->options.filter);
+	session->follows_processes = !options->keeps_records_as_stored || session->is_filtered;
 	session->catalog.recording = session->recording;
 	session->catalog.options = options->search;
 	FOR_EACH (file, &session->recording->metadata.build_ids)
@@ -43,7 +44,7 @@ static void apply_changes(struct session *session, const struct batch *batch)
 {
 	walk_start(&session->changes, batch, &session->recording->events, WALK_CHANGES);
 	for (struct stored stored; walk_next(&session->changes, &stored);)
-		if (decode_other_record(&session->decoder, stored.bytes, stored.size))
+		if (decode_record(&session->decoder, stored.bytes, stored.size))
 			machine_apply(&session->machine, &session->decoder.record, stored.at);
 }
 
@@ -59,7 +60,7 @@ static void fill_share(struct session *session, struct share *share)
 		session->options.on_progress(session->options.progress_context, reader_progress(reader),
 					     reader_total_size(reader));
 	session->error = reader_next_batch(reader, BATCH_SIZE, batch);
-	if (!session->options.keeps_records_as_stored)
+	if (session->follows_processes)
 		apply_changes(session, batch);
 	if (session->expands)
 		expand_batch(&session->expander, &session->recording->events, batch, &share->expansion);
@@ -68,6 +69,13 @@ static void fill_share(struct session *session, struct share *share)
 		batch->number = reader->batch_count;
 		session->is_over = true;
 	}
+}
+
+void share_exchange(struct share *a, struct share *b)
+{
+	SWAP(a->batch, b->batch);
+	SWAP(a->expansion, b->expansion);
+	SWAP(a->is_filled, b->is_filled);
 }
 
 /* Either makes the caller the reader, or puts its share in line. */
@@ -100,9 +108,7 @@ bool session_next_batch(struct session *session, struct share *share)
 	}
 	fill_share(session, share);
 	for (struct share *other; (other = next_waiting(session)); fill_share(session, share)) {
-		SWAP(share->batch, other->batch);
-		SWAP(share->expansion, other->expansion);
-		other->is_filled = share->is_filled;
+		share_exchange(share, other);
 		turn_end(&other->answers);
 	}
 	return share->is_filled;

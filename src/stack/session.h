@@ -16,7 +16,7 @@
 struct session_options {
 	const char *path;
 	enum record_order order;
-	bool keeps_records_as_stored; /* no process is followed, and no sample is expanded */
+	bool keeps_records_as_stored; /* no sample is expanded */
 	struct search_options search;
 	struct filter filter; /* the session takes it over */
 	unsigned threads; /* 0 for the default */
@@ -42,7 +42,7 @@ struct session {
 	struct catalog catalog;
 	struct machine machine;
 	struct frames frames;
-	bool is_filtered;
+	bool is_filtered, follows_processes;
 	atomic_bool has_kept_samples; /* a sample passed the filter */
 
 	pthread_mutex_t mutex; /* for these two */
@@ -63,6 +63,7 @@ struct error *session_open(const struct session_options *options, struct session
 void session_close(struct session **handle);
 /* Replaces the share's batch with the next. False at the end. */
 bool session_next_batch(struct session *session, struct share *share);
+void share_exchange(struct share *a, struct share *b);
 /* Call when session_next_batch() has given false, or when no other thread uses the session. */
 void share_free(struct share *share);
 /* Ends the pass early. */

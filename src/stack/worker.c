@@ -17,6 +17,7 @@ void worker_free(struct worker *worker)
 {
 	if (!worker)
 		return;
+	read_ahead_stop(worker->ahead);
 	share_free(&worker->share);
 	walk_free(&worker->walk);
 
@@ -33,7 +34,8 @@ void worker_free(struct worker *worker)
 bool worker_next_batch(struct worker *worker)
 {
 	struct session *session = worker->session;
-	if (!session_next_batch(session, &worker->share))
+	if (!(worker->ahead ? read_ahead_take(worker->ahead, &worker->share) :
+			      session_next_batch(session, &worker->share)))
 		return false;
 	worker->expanded = 0;
 	walk_start(&worker->walk, &worker->share.batch, &session->recording->events,

@@ -7,8 +7,8 @@
  */
 #pragma once
 
+#include "stack/read_ahead.h"
 #include "stack/resolver.h"
-#include "stack/session.h"
 
 struct weight {
 	u64 samples, period;
@@ -37,6 +37,7 @@ struct worker {
 	struct session *session;
 	unsigned index;
 	bool is_ordered; /* else only samples are sure to come, and in any order */
+	struct read_ahead *ahead; /* may be set if it is the only worker */
 	struct share share;
 	struct walk walk;
 	size_t expanded; /* how many of the expansion's records were given out */
@@ -74,7 +75,8 @@ ALWAYS_INLINE bool worker_next_record(struct worker *worker)
 		return worker_next_expanded(worker);
 	for (struct stored stored; walk_next(&worker->walk, &stored);) {
 		if (likely(reader_decode(&worker->session->reader, &worker->decoder, &stored))) {
-			worker->at = stored.at;
+			worker->at.time = stored.at.time;
+			worker->at.position = stored.at.position;
 			return true;
 		}
 	}

@@ -303,6 +303,9 @@ void put_script_header(struct buffer *out, const struct recording *recording, bo
 	put_line(out, "data offset    : %" PRIu64, recording->data_offset);
 	put_line(out, "data size      : %" PRIu64, recording->data_size);
 	put_line(out, "feat offset    : %" PRIu64, recording->data_offset + recording->data_size);
+	/* In a pipe, perf meets the features only after it has closed the frame. */
+	if (recording->is_piped)
+		put_string(out, "# ========\n#\n");
 	for (enum feature_id id = FEATURE_TRACING_DATA; id <= FEATURE_PMU_CAPS; id++) {
 		if (!has_feature(&recording->metadata, id))
 			put_format(&missing, "%s ", feature_of(id)->name);
@@ -312,6 +315,5 @@ void put_script_header(struct buffer *out, const struct recording *recording, bo
 			put_feature(out, recording, id);
 	}
 	if (!recording->is_piped)
-		put_line(out, "missing features: %s", buffer_string(&missing));
-	put_string(out, "# ========\n#\n");
+		put_format(out, "# missing features: %s\n# ========\n#\n", buffer_string(&missing));
 }

@@ -44,9 +44,10 @@ static void put_lead(struct printer *printer, struct buffer *out, const struct p
 static void put_sample_lead(struct printer *printer, const struct perfsift_record *record, const struct view *view)
 {
 	struct recent_text *recent = &printer->recent[view_slot(view->tid)];
-	if (unlikely(recent->view_serial != view->serial || recent->event != record->event)) {
+	u64 look = printer->fields << 1 | event_has_stacks(record->event);
+	if (unlikely(recent->view_serial != view->serial || recent->lead_look != look)) {
 		recent->view_serial = view->serial;
-		recent->event = record->event;
+		recent->lead_look = look;
 		recent->lead.size = 0;
 		put_lead(printer, &recent->lead, record, view->comm);
 	}

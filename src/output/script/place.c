@@ -50,11 +50,8 @@ struct place place_of(struct printer *printer, struct call call)
 
 struct place place_of_any(struct printer *printer, u64 address)
 {
-	struct call call = { address, cpu_mode_of(printer->worker->record->misc), CALL_EXACT };
-	if (!is_guest_mode(call.mode))
-		call.mode = space_find(printer->worker->view->user, address) ? PERF_RECORD_MISC_USER :
-									       PERF_RECORD_MISC_KERNEL;
-	return place_of(printer, call);
+	return place_of(printer,
+			call_at_any(printer->worker->view, cpu_mode_of(printer->worker->record->misc), address));
 }
 
 void put_symbol(struct printer *printer, const struct place *place, bool with_offset)

@@ -2,6 +2,8 @@
 #pragma once
 
 #include "output/script/script.h"
+#include "output/script/stat_table.h"
+#include "output/script/tracepoint.h"
 #include "stack/worker.h"
 
 /* A frame's name and binary, escaped once. */
@@ -15,7 +17,7 @@ struct frame_text {
 /* What was printed for the last sample of a thread, much of which the next one repeats. */
 struct recent_text {
 	u64 view_serial;
-	const struct perfsift_event *event;
+	u64 lead_look; /* what else the lead depends on */
 	struct buffer lead; /* the command and the ids */
 	u64 stack_fields;
 	size_t stack_end; /* in `out`: a view does not outlast its batch */
@@ -31,8 +33,10 @@ struct printer {
 	struct recent_text recent[VIEW_SLOTS];
 	VECTOR(struct buffer) event_names; /* by index, padded */
 	size_t widest_event_name;
+	struct trace_printer *trace; /* made when it is first needed */
 	struct arena arena;
 	/* These carry over from line to line, and so need a single worker. */
+	struct stat_table stats;
 	u64 base_time;
 	size_t widest_data_source;
 };

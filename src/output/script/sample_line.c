@@ -145,6 +145,8 @@ void put_sample_line(struct printer *printer)
 	}
 	if (shows(printer, F_EVENT))
 		put_event_name(printer, record->event);
+	if (shows(printer, F_TRACE) && record->sample.raw.count && record->event->attr.type == PERF_TYPE_TRACEPOINT)
+		put_tracepoint(&printer->out, &printer->trace, printer->worker);
 	if (printer->fields & MEMORY_FIELDS)
 		put_memory_fields(printer, record);
 	if (shows(printer, F_IP) && !printer->options->hides_stacks && event_has_stacks(record->event))

@@ -20,6 +20,8 @@ static void print_batch(void *context)
 				put_sample_line(printer);
 		} else if (record->type < COUNT_OF(options->shown_records) && options->shown_records[record->type]) {
 			put_record_line(printer);
+		} else if (printer->stats.is_wanted) {
+			put_stat_lines(&printer->out, &printer->stats, &worker->session->recording->events, record);
 		}
 	}
 }
@@ -35,6 +37,8 @@ static void printer_free(struct printer *printer)
 	FOR_EACH (name, &printer->event_names)
 		buffer_free(name);
 	vector_free(&printer->event_names);
+	trace_printer_free(printer->trace);
+	stat_table_free(&printer->stats);
 	arena_free(&printer->arena);
 }
 
@@ -43,6 +47,7 @@ static void print_batches(void *context, struct worker *worker)
 	struct script *script = context;
 	AUTO(printer_free)
 	struct printer printer = { &script->options, worker, .widest_event_name = script->widest_event_name };
+	printer.stats.is_wanted = has_feature(&worker->session->recording->metadata, FEATURE_STAT);
 	stream_batches(&script->stream, worker, &printer.out, print_batch, &printer);
 }
 
@@ -61,7 +66,8 @@ struct error *write_script(struct sink *sink, struct session *session, const str
 	TRY(fit_script_fields(&script.options.fields, session->recording, !options->hides_stacks));
 	for (size_t i = 0; i < events->count; i++)
 		script.widest_event_name = MAX(script.widest_event_name, strlen(events->list[i]->info.name));
-	if (depends_on_earlier_lines(&script.options, events))
+	if (depends_on_earlier_lines(&script.options, events) ||
+	    has_feature(&session->recording->metadata, FEATURE_STAT))
 		session->options.threads = 1;
 	return session_run(session, true, print_batches, &script);
 }
