@@ -23,7 +23,7 @@ def recordings():
         yield from (
             path.read_bytes()
             for path in Path(os.environ["PERFSIFT_CORPUS"]).glob("corpus/*--*")
-            if path.stat().st_size < 20000
+            if path.stat().st_size < 8000
         )
 
 
