@@ -67,7 +67,7 @@ def test_wrong_usage(arguments, message):
         (None, "input: No such file or directory"),
         (b"", "input: not a perf recording: it is empty"),
         (b"some text, and not a recording", "input: not a perf recording"),
-        (b"\x1f\x8b\x08\0", "compressed with gzip"),
+        (b"\x1f\x8b\x08\0", "input: not a perf recording"),
         (b"PERFILE2h\0\0\0\0\0\0\0\x90", "input: at offset 17, the file ends inside its header"),
     ],
 )
@@ -117,7 +117,7 @@ def test_an_output_file_appears_whole_or_not_at_all(command):
     assert "cannot write to output: File too large" in one_line(result)
     assert os.listdir() == ["output"] and Path("output").read_text() == "old"
     assert not perfsift(command, *DEMO, "-o", "output").out
-    assert os.listdir() == ["output"] and Path("output").read_text() == perfsift(command, *DEMO).out
+    assert os.listdir() == ["output"] and Path("output").read_bytes() == perfsift(command, *DEMO).stdout
 
 
 def test_a_recording_without_samples_says_why():

@@ -1,6 +1,7 @@
 #include "analysis/findings.h"
 
 #include "base/text.h"
+#include "binary/image.h"
 
 /* More of these would bury the result. */
 enum { MOST_EXPLAINED = 8, MOST_LISTED = 3 };
@@ -27,7 +28,7 @@ static void explain_losses(const struct session *session, struct findings *findi
 
 static bool is_simply_missing(const struct binary *binary)
 {
-	return binary->problem == PROBLEM_MISSING && binary->kind != &kernel_kind && binary->kind != &jit_kind;
+	return binary->problem == PROBLEM_MISSING && binary->kind != &kernel_kind && !binary->kind->is_jit;
 }
 
 static void explain_binary(const struct binary *binary, struct findings *findings)
@@ -63,10 +64,46 @@ static void explain_binaries(const struct catalog *catalog, struct findings *fin
 			    missing > 1 ? "copies" : "a copy");
 }
 
+static void explain_debug_info(const struct catalog *catalog, struct findings *findings)
+{
+	size_t explained = 0;
+	FOR_EACH (entry, &catalog->binaries) {
+		const char *fault = (*entry)->image ? describe_faults((*entry)->image->faults) : NULL;
+		if (fault && ++explained <= MOST_EXPLAINED)
+			add_warning(findings, "%s: %s", (*entry)->long_name, fault);
+	}
+}
+
+static void explain_stacks(const struct session *session, struct findings *findings)
+{
+	static const char *const causes[CUT_COUNT] = {
+		[CUT_SMALL_DUMP] = "the stack dump is too small; record with --call-graph dwarf,65528",
+		[CUT_NO_RULES] = "some code has no unwind rules; build it with -fasynchronous-unwind-tables or "
+				 "-fno-omit-frame-pointer",
+		[CUT_NO_BINARY] = "a binary is missing; put a copy under --symfs",
+		[CUT_UNREADABLE] = "the kernel could not copy the stack, or it leads to no code",
+		[CUT_ARCHITECTURE] = "only 64-bit x86 and Arm code can be unwound; record with --call-graph fp",
+	};
+	double all = 0;
+	for (int cut = 0; cut < CUT_COUNT; cut++)
+		all += (double)session->unwound[cut];
+	for (int cut = CUT_NONE + 1; cut < CUT_COUNT; cut++)
+		if (session->unwound[cut])
+			add_warning(findings, "%.2f%% of stacks stop short: %s",
+				    100 * (double)session->unwound[cut] / all, causes[cut]);
+	if (session->unwound_by_frame_pointer)
+		add_warning(findings,
+			    "%.2f%% of stacks follow frame pointers through code that has no unwind rules, and may "
+			    "lack a caller there",
+			    100 * (double)session->unwound_by_frame_pointer / all);
+}
+
 void gather_findings(struct session *session, struct findings *findings)
 {
 	explain_losses(session, findings);
 	explain_binaries(&session->catalog, findings);
+	explain_debug_info(&session->catalog, findings);
+	explain_stacks(session, findings);
 	AUTO_FREE char *damage = damage_describe(&session->recording->damage);
 	findings->damage = damage ? arena_string(&findings->arena, damage) : NULL;
 }

@@ -69,15 +69,22 @@ static u32 *end_of_words(u32_vector *words, size_t count)
 	return words->items + words->count;
 }
 
+static unsigned source_details(const struct tally *tally)
+{
+	return tally->builder->details & BY_LINE ? WITH_LINES : 0;
+}
+
 static void count_stack(struct tally *tally, struct worker *worker, struct recent *recent,
 			const struct sampled_stack *stack)
 {
 	const call_vector *calls = &stack->calls;
 	u32 *end = end_of_words(&recent->words, calls->count + 3), *words = end - calls->count;
 	for (size_t i = 0; i < calls->count - stack->repeated; i++)
-		words[i] = frame_of(&worker->resolver, worker->view, calls->items[i]);
+		words[i] = worker_frame(worker, calls->items[i],
+					source_details(tally) | worker_inlines(worker, calls->items[i]));
 	struct call own = sampled_call(worker->record);
-	u32 self = is_same_call(own, calls->items[0]) ? words[0] : frame_of(&worker->resolver, worker->view, own);
+	/* Samples count toward the function that the linker knows, and not toward what was inlined in it. */
+	u32 self = worker_frame(worker, own, source_details(tally));
 	/* perf can be told to leave the kernel's or the user's part out of stacks. */
 	if (calls->items[0].mode != own.mode && own.address)
 		*--words = self;
@@ -100,10 +107,9 @@ static __attribute__((noinline)) void count_without_stacks(struct tally *tally, 
 							   const struct brief_sample *samples, size_t count)
 {
 	/* In two short loops, the processor can wait for the memory of several samples at once. */
-	u32 frames[LONGEST_RUN], highest = 0;
+	u32 frames[LONGEST_RUN], highest = 0, details = source_details(tally);
 	for (size_t i = 0; i < count; i++) {
-		frames[i] = frame_of(&worker->resolver, worker->view,
-				     (struct call){ samples[i].ip, samples[i].mode, CALL_EXACT });
+		frames[i] = worker_frame(worker, (struct call){ samples[i].ip, samples[i].mode, CALL_EXACT }, details);
 		highest = MAX(highest, frames[i]);
 	}
 	vector_extend_to(&tally->running, (size_t)highest + 1);
@@ -147,6 +153,21 @@ static void add_stack(struct profile *profile, struct stack stack, bool has_stac
 	vector_push(&profile->stacks, stack);
 }
 
+/* Until here, one frame stood for all the functions that were inlined at its address. */
+static struct stack with_inlined_callers(const struct frames *frames, struct stack stack, struct arena *arena)
+{
+	AUTO_VECTOR(u32) all = { 0 };
+	for (u32 i = 0; i < stack.depth; i++) {
+		vector_push(&all, stack.frames[i]);
+		for (u32 id = stack.frames[i]; (id = frame_at(frames, id)->caller);)
+			vector_push(&all, id);
+	}
+	if (all.count > stack.depth)
+		stack.frames = arena_copy(arena, all.items, all.count * sizeof(u32));
+	stack.depth = all.count;
+	return stack;
+}
+
 /* The profile takes over the memory of the tally's stacks. */
 static void merge_tally(struct profile *profile, struct tally *tally, const struct worker *worker)
 {
@@ -157,9 +178,11 @@ static void merge_tally(struct profile *profile, struct tally *tally, const stru
 	for (u32 id = 0; id < tally->weights.count; id++) {
 		const u32 *words = interned_bytes(&tally->stacks, id);
 		u32 depth = tally->stacks.entries.items[id].size / sizeof(*words) - 2;
+		struct stack stack = { contexts.items[words[0]], words[1], words + 2, depth, tally->weights.items[id] };
 		add_stack(profile,
-			  (struct stack){ contexts.items[words[0]], words[1], words + 2, depth,
-					  tally->weights.items[id] },
+			  map_count(&worker->sources.frames) ?
+				  with_inlined_callers(profile->frames, stack, &tally->stacks.arena) :
+				  stack,
 			  true);
 	}
 	FOR_EACH_SLOT (slot, &tally->flat) {

@@ -10,6 +10,7 @@ enum detail {
 	BY_TID = 4,
 	BY_CPU = 8,
 	BY_STACK = 16,
+	BY_LINE = 32,
 };
 
 /* Members that were not asked for are 0. */

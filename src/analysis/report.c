@@ -6,8 +6,14 @@ static const struct {
 	const char *name;
 	unsigned detail;
 } key_info[KEY_COUNT] = {
-	[KEY_COMM] = { "comm", BY_COMM }, [KEY_PID] = { "pid", BY_PID }, [KEY_TID] = { "tid", BY_TID },
-	[KEY_CPU] = { "cpu", BY_CPU },	  [KEY_DSO] = { "dso" },	 [KEY_SYMBOL] = { "symbol" },
+	[KEY_COMM] = { "comm", BY_COMM },
+	[KEY_PID] = { "pid", BY_PID },
+	[KEY_TID] = { "tid", BY_TID },
+	[KEY_CPU] = { "cpu", BY_CPU },
+	[KEY_DSO] = { "dso" },
+	[KEY_SYMBOL] = { "symbol" },
+	[KEY_SRCLINE] = { "srcline", BY_LINE },
+	[KEY_SRCFILE] = { "srcfile", BY_LINE },
 };
 
 const char *sort_key_name(enum sort_key key)
@@ -48,6 +54,22 @@ struct sorter {
 	VECTOR(bool) wants_paths; /* by row */
 };
 
+static const char *symbol_of(struct report *report, const struct frame *frame)
+{
+	AUTO_FREE char *text = frame->caller ? format_string("%s (inlined)", frame->label) : NULL;
+	return text ? intern_string(&report->names, text) : frame->label;
+}
+
+/* NULL unless the report has that key. */
+static const char *source_of(struct report *report, const struct frame *frame, enum sort_key key)
+{
+	if (!report_has_key(&report->options, key))
+		return NULL;
+	const char *file = frame_file(frame, report->options.has_full_paths);
+	AUTO_FREE char *line = format_string("%s:%u", file, frame->line);
+	return intern_string(&report->names, key == KEY_SRCLINE ? line : file);
+}
+
 static void classify_frames(struct sorter *sorter)
 {
 	const struct report *report = sorter->report;
@@ -57,8 +79,10 @@ static void classify_frames(struct sorter *sorter)
 	for (u32 id = 0; id < frames->count; id++) {
 		const struct frame *frame = frame_at(frames, id);
 		struct row_key part = {
-			.dso = by_dso ? intern_string(&sorter->report->dso_names, frame_binary_name(frame)) : NULL,
-			.symbol = by_symbol ? frame->label : NULL,
+			.dso = by_dso ? intern_string(&sorter->report->names, frame_binary_name(frame)) : NULL,
+			.symbol = by_symbol ? symbol_of(sorter->report, frame) : NULL,
+			.line = source_of(sorter->report, frame, KEY_SRCLINE),
+			.file = source_of(sorter->report, frame, KEY_SRCFILE),
 			.mode = by_symbol ? frame->mode : 0,
 		};
 		vector_push(&sorter->part_of_frame, intern(&sorter->parts, &part, sizeof(part)));
@@ -138,6 +162,10 @@ static int compare_by_key(const struct row_key *a, const struct row_key *b, enum
 		return COMPARE(a->context.cpu, b->context.cpu);
 	case KEY_DSO:
 		return a->dso == b->dso ? 0 : strcmp(a->dso, b->dso);
+	case KEY_SRCLINE:
+		return strverscmp(a->line, b->line);
+	case KEY_SRCFILE:
+		return strcmp(a->file, b->file);
 	default:
 		return a->symbol == b->symbol ? COMPARE(a->mode, b->mode) : strcmp(a->symbol, b->symbol);
 	}
@@ -262,5 +290,5 @@ void report_free(struct report *report)
 		vector_free(&row->paths);
 	vector_free(&report->rows);
 	titles_free(&report->titles);
-	interner_free(&report->dso_names);
+	interner_free(&report->names);
 }

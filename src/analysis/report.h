@@ -3,7 +3,7 @@
 
 #include "analysis/call_tree.h"
 
-enum sort_key { KEY_COMM, KEY_PID, KEY_TID, KEY_CPU, KEY_DSO, KEY_SYMBOL, KEY_COUNT };
+enum sort_key { KEY_COMM, KEY_PID, KEY_TID, KEY_CPU, KEY_DSO, KEY_SYMBOL, KEY_SRCLINE, KEY_SRCFILE, KEY_COUNT };
 
 enum graph_style { GRAPH_NONE, GRAPH_ABSOLUTE, GRAPH_FRACTAL, GRAPH_FLAT, GRAPH_FOLDED };
 
@@ -15,13 +15,14 @@ struct report_options {
 	double least_percent; /* of a row */
 	enum graph_style graph;
 	bool from_callers;
+	bool has_full_paths; /* of source files */
 	double least_graph_percent;
 };
 
 /* Only the members that are sort keys are set. */
 struct row_key {
 	struct context context;
-	const char *dso, *symbol;
+	const char *dso, *symbol, *line, *file;
 	u64 mode;
 };
 
@@ -45,7 +46,7 @@ struct report {
 	VECTOR(struct table) tables; /* of the events that have samples */
 	VECTOR(struct row) rows;
 	struct titles titles;
-	struct interner dso_names;
+	struct interner names;
 };
 
 const char *sort_key_name(enum sort_key key);

@@ -4,8 +4,19 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/fs.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
+
+struct inode inode_of(int fd)
+{
+	struct inode inode = { 0 };
+	long generation = 0;
+	fstat(fd, &inode.status);
+	ioctl(fd, FS_IOC_GETVERSION, &generation);
+	inode.generation = generation;
+	return inode;
+}
 
 int open_regular(const char *path)
 {
@@ -27,16 +38,18 @@ static bool read_to_end(int fd, struct file_content *content)
 	return got == 0;
 }
 
-bool file_load_descriptor(int fd, struct file_content *content)
+bool file_map(int fd, struct file_content *content)
 {
 	struct stat status;
-	if (fstat(fd, &status) != 0)
-		return false;
-	void *bytes = mmap(NULL, status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
-	if (bytes == MAP_FAILED)
-		return read_to_end(fd, content);
-	*content = (struct file_content){ .bytes = bytes, .size = status.st_size, .is_mapped = true };
-	return true;
+	void *bytes = fstat(fd, &status) == 0 ? mmap(NULL, status.st_size, PROT_READ, MAP_PRIVATE, fd, 0) : MAP_FAILED;
+	if (bytes != MAP_FAILED)
+		*content = (struct file_content){ bytes, status.st_size, CONTENT_MAPPED };
+	return bytes != MAP_FAILED;
+}
+
+bool file_load_descriptor(int fd, struct file_content *content)
+{
+	return file_map(fd, content) || read_to_end(fd, content);
 }
 
 bool file_load(const char *path, struct file_content *content)
@@ -47,11 +60,29 @@ bool file_load(const char *path, struct file_content *content)
 
 void file_unload(struct file_content *content)
 {
-	if (content->is_mapped)
+	if (content->owner == CONTENT_MAPPED)
 		munmap((void *)content->bytes, content->size);
-	else
+	else if (content->owner == CONTENT_ALLOCATED)
 		free((void *)content->bytes);
 	*content = (struct file_content){ 0 };
+}
+
+int open_temporary_file(void)
+{
+	AUTO_FREE char *path = format_string("%s/perfsift-XXXXXX", getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp");
+	int fd = mkostemp(path, O_CLOEXEC);
+	if (fd >= 0)
+		unlink(path);
+	return fd;
+}
+
+ssize_t read_fully(int fd, void *bytes, size_t size)
+{
+	size_t done = 0;
+	for (ssize_t got; done < size && (got = read(fd, (char *)bytes + done, size - done)); done += MAX(got, 0))
+		if (got < 0 && errno != EINTR)
+			return -1;
+	return (ssize_t)done;
 }
 
 bool write_all(int fd, const void *bytes, size_t size)

@@ -8,6 +8,11 @@ struct intern_slot {
 	u32 id_plus_one;
 };
 
+u64 hash_bytes(const void *bytes, size_t size)
+{
+	return XXH3_64bits(bytes, size);
+}
+
 static struct intern_slot *probe(const struct interner *table, const void *bytes, size_t size, u32 hash)
 {
 	size_t mask = table->capacity - 1;
@@ -42,7 +47,7 @@ u32 intern(struct interner *table, const void *bytes, size_t size)
 {
 	if (unlikely(table->entries.count * 2 >= table->capacity))
 		grow(table);
-	u32 hash = (u32)XXH3_64bits(bytes, size);
+	u32 hash = (u32)hash_bytes(bytes, size);
 	struct intern_slot *slot = probe(table, bytes, size, hash);
 	if (!slot->id_plus_one) {
 		vector_push(&table->entries, (struct interned){ arena_copy(&table->arena, bytes, size), size, hash });
@@ -55,7 +60,7 @@ u32 intern_find(const struct interner *table, const void *bytes, size_t size)
 {
 	if (!table->capacity)
 		return NOT_INTERNED;
-	return probe(table, bytes, size, (u32)XXH3_64bits(bytes, size))->id_plus_one - 1;
+	return probe(table, bytes, size, (u32)hash_bytes(bytes, size))->id_plus_one - 1;
 }
 
 void interner_free(struct interner *table)

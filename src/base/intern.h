@@ -19,6 +19,8 @@ struct interner {
 
 #define NOT_INTERNED UINT32_MAX
 
+/* The same on every machine and in every version. */
+u64 hash_bytes(const void *bytes, size_t size);
 u32 intern(struct interner *table, const void *bytes, size_t size);
 u32 intern_find(const struct interner *table, const void *bytes, size_t size);
 void interner_free(struct interner *table);

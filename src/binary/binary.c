@@ -1,5 +1,7 @@
 #include "binary/binary.h"
 
+#include "binary/image.h"
+
 void binary_load(struct binary *binary)
 {
 	if (!once_begin(&binary->loaded))
@@ -40,14 +42,24 @@ struct symbol binary_find(struct binary *binary, struct probe *probe)
 	return binary->kind->find(binary, probe);
 }
 
+struct image *binary_image_at(struct binary *binary, struct probe *probe)
+{
+	binary_load(binary);
+	return binary->tables && binary->kind->locate && binary->kind->locate(binary, probe) ? binary->image : NULL;
+}
+
 struct symbol binary_find_caller(struct binary *binary, u64 offset)
 {
 	struct symbol here = binary_find(binary, &(struct probe){ offset });
-	if ((here.kind >= SYMBOL_UNNAMED && here.start < offset) || !binary->tables || !binary->kind->follows_call)
+	struct probe call = { offset - 1 };
+	/* The kernel's stacks also hold where it was interrupted, and it leaves a gap after a call that does not
+	 * return. */
+	if ((here.kind >= SYMBOL_UNNAMED && here.start < offset) || binary->kind->is_kernel ||
+	    !binary_image_at(binary, &call))
 		return here;
 	/* Not every frame was left by a call: a signal handler returns to the start of a function. */
 	struct symbol before = binary_find(binary, &(struct probe){ offset - 1 });
-	return before.kind >= SYMBOL_UNNAMED && binary->kind->follows_call(binary, offset) ? before : here;
+	return before.kind >= SYMBOL_UNNAMED && image_follows_call(binary->image, call.address + 1) ? before : here;
 }
 
 void put_symbol_name(struct buffer *out, struct binary *binary, struct symbol symbol)
@@ -72,5 +84,6 @@ static void put_own_name(struct buffer *out, struct binary *binary, struct symbo
 	put_string(out, binary->path);
 }
 
-const struct binary_kind memory_kind = { .find = find_nothing, .put_name = put_own_name };
-const struct binary_kind kernel_stub_kind = { .find = find_whole, .put_name = put_own_name, .is_kernel = true };
+const struct binary_kind memory_kind = { "memory", .find = find_nothing, .put_name = put_own_name };
+const struct binary_kind kernel_stub_kind = { "kernel code", .find = find_whole, .put_name = put_own_name,
+					      .is_kernel = true };

@@ -36,26 +36,29 @@ struct symbol {
 
 struct binary;
 
-/* What differs between the kinds of binary. Only `find` and `put_name` are required. */
+/* What differs between the kinds of binary. Only `name`, `find` and `put_name` are required. */
 struct binary_kind {
+	const char *name;
 	/* Sets `tables`, or the problem. */
 	void (*load)(struct binary *binary);
 	void (*unload)(void *tables);
 	struct symbol (*find)(struct binary *binary, struct probe *probe);
 	void (*put_name)(struct buffer *out, struct binary *binary, struct symbol symbol);
-	/* Whether the instruction before `offset` may be a call. */
-	bool (*follows_call)(struct binary *binary, u64 offset);
+	/* Turns the probe's offset into an address in the binary's image. False if it has none. */
+	bool (*locate)(const struct binary *binary, struct probe *probe);
 	bool is_kernel;
 	bool is_file;
+	bool is_jit;
 };
 
-extern const struct binary_kind program_kind, vdso_kind, jit_kind, kernel_kind, module_kind, kernel_stub_kind,
-	memory_kind;
+extern const struct binary_kind program_kind, vdso_kind, jit_kind, jitdump_kind, kernel_kind, module_kind,
+	kernel_stub_kind, memory_kind;
 
 struct binary {
 	const struct binary_kind *kind;
 	struct catalog *catalog;
 	u32 id; /* from 1 */
+	u64 hash; /* of all that tells it from others, and the same on any machine */
 	const char *path; /* as recorded */
 	const char *long_name, *name; /* as perf shows it in script and in report */
 	struct identity identity;
@@ -64,6 +67,8 @@ struct binary {
 	u64 anchor; /* for the kernel: where the symbol that follows its path was */
 	struct once loaded;
 	void *tables;
+	struct image *image; /* if its names come from an ELF file */
+	const char *origin; /* where its names were found */
 	enum problem problem;
 	char *explanation; /* of the problem, with the cure if there is one */
 	atomic_bool has_disputes;
@@ -75,6 +80,8 @@ void binary_free(struct binary *binary);
 
 /* The probe is at an offset: in the file for files; from the start for modules; and otherwise an address. */
 struct symbol binary_find(struct binary *binary, struct probe *probe);
+/* The image that has the probe's offset, which becomes an address in it; or NULL. */
+struct image *binary_image_at(struct binary *binary, struct probe *probe);
 /* For a return address: the function that made the call, which may have been its last instruction. */
 struct symbol binary_find_caller(struct binary *binary, u64 offset);
 /* For a symbol that is SYMBOL_UNNAMED or better. */

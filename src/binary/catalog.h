@@ -9,6 +9,10 @@
 struct search_options {
 	const char *symfs, *kallsyms, *vmlinux, *buildid_dir;
 	bool keep_mangled;
+	bool wants_lines; /* so the kernel's ELF file is worth a search, even if there is a kallsyms */
+
+	bool notes_files; /* for a pack */
+	size_t memory_limit; /* for DWARF; 0 for a quarter of what there is */
 };
 
 /* Starts zeroed but for the first two. */
@@ -18,10 +22,21 @@ struct catalog {
 	VECTOR(struct binary *) binaries; /* in the order of `keys` */
 	struct interner keys;
 	struct interner id_paths;
-	VECTOR(struct perfsift_build_id) ids; /* in the order of `id_paths` */
+	VECTOR(struct filed_id {
+		struct perfsift_build_id id;
+		bool has_rivals; /* files of several containers have that path */
+	}) ids; /* in the order of `id_paths` */
 	const char *vmlinux_path; /* under which the recording files the kernel's build id */
 	_Atomic(struct binary *) kernel;
 	struct arena arena;
+
+	pthread_mutex_t mutex; /* for what follows, which the workers add to */
+	struct interner image_keys;
+	VECTOR(struct image *) images;
+	VECTOR(struct elf_file *) spare_files; /* those that turned out to be copies */
+	struct interner member_names;
+	VECTOR(perfsift_bytes) members;
+	atomic_size_t source_size, source_uses, source_drops;
 };
 
 /* Notes a build id that the recording gives by path. */
@@ -31,5 +46,8 @@ struct binary *catalog_user_binary(struct catalog *catalog, const struct perfsif
 struct binary *catalog_kernel_binary(struct catalog *catalog, const struct perfsift_record *record);
 struct binary *catalog_kernel_stub(struct catalog *catalog, const char *name);
 void catalog_free(struct catalog *catalog);
+
+/* A module is one object, whether it is called [scsi_mod], scsi-mod.ko or scsi_mod.ko.xz. NULL if it is no module. */
+const char *module_name(const char *path, struct arena *arena);
 
 #define KERNEL_NAME "[kernel.kallsyms]"

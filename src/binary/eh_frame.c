@@ -45,7 +45,8 @@ static u8 address_encoding(struct cursor in, bool is_64_bit)
 void read_function_bounds(const struct elf_file *file, struct ranges *ranges)
 {
 	const struct elf_section *section = elf_section_named(file, ".eh_frame");
-	if (!section)
+	/* A module's is not relocated. */
+	if (!section || file->header.e_type == ET_REL)
 		return;
 	struct cursor in = elf_cursor(file, section->stored);
 	u64 last_cie = UINT64_MAX;

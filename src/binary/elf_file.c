@@ -1,12 +1,10 @@
 #include "binary/elf_file.h"
 
-#include "base/file.h"
+#include "base/decompress.h"
 #include "base/text.h"
 #include "format/record_types.h"
 
-#include <linux/fs.h>
 #include <pthread.h>
-#include <sys/ioctl.h>
 
 static perfsift_bytes content_at(const struct elf_file *file, u64 offset, u64 size)
 {
@@ -26,6 +24,38 @@ struct perfsift_build_id build_id_in_notes(struct cursor notes)
 		take_bytes(&notes, round_up(size, 4) - size);
 	}
 	return (struct perfsift_build_id){ 0 };
+}
+
+struct perfsift_build_id build_id_in_file(const char *path)
+{
+	AUTO(file_unload) struct file_content notes = { 0 };
+	file_load(path, &notes);
+	return build_id_in_notes(cursor_over(notes.bytes, notes.size, false));
+}
+
+/*
+ * A module's sections have no addresses yet. The kernel puts its lasting code first, in the order of the sections, so
+ * those get addresses from 0. The others are no longer marked as loaded, since where they go is not known.
+ */
+static void lay_out_module(struct elf_file *file)
+{
+	u64 next = 0;
+	bool is_certain = true;
+	FOR_EACH (section, &file->sections) {
+		GElf_Shdr *header = &section->header;
+		bool is_code = header->sh_flags & SHF_ALLOC && header->sh_flags & SHF_EXECINSTR &&
+			       !starts_with(section->name, ".init");
+		/* These get their sizes only when the module is loaded. */
+		is_certain &= !is_code || (header->sh_type == SHT_PROGBITS && !strstr(section->name, ".plt") &&
+					   !strstr(section->name, "ftrace_trampoline"));
+		if (!is_code || !is_certain) {
+			header->sh_flags &= ~(u64)SHF_ALLOC;
+			continue;
+		}
+		header->sh_addr = round_up(next, MAX(header->sh_addralign, 1));
+		next = header->sh_addr + header->sh_size;
+	}
+	file->stubs.count = 0;
 }
 
 static void read_sections(struct elf_file *file)
@@ -90,31 +120,44 @@ static struct elf_file *read_tables(struct elf_file *file)
 	file->swap = file->header.e_ident[EI_DATA] == ELFDATA2MSB;
 	read_sections(file);
 	read_segments(file);
+	if (file->header.e_type == ET_REL)
+		lay_out_module(file);
 	return file;
+}
+
+struct elf_file *elf_file_of_content(const char *path, struct file_content content)
+{
+	struct elf_file *file = elf_file_new(path);
+	file->memory = content;
+	file->handle = content.size ? elf_memory((char *)content.bytes, content.size) : NULL;
+	return read_tables(file);
+}
+
+struct elf_file *elf_file_of_compressed(const char *path, perfsift_bytes compressed)
+{
+	struct buffer content = { 0 };
+	if (!looks_compressed(compressed.items, compressed.count) ||
+	    !decompress(compressed.items, compressed.count, &content))
+		buffer_free(&content);
+	return elf_file_of_content(path, (struct file_content){ (u8 *)content.bytes, content.size, CONTENT_ALLOCATED });
 }
 
 struct elf_file *elf_file_open(const char *path)
 {
 	AUTO_CLOSE int fd = open_regular(path);
-	if (fd < 0)
+	AUTO(file_unload) struct file_content stored = { 0 };
+	if (fd < 0 || !file_map(fd, &stored))
 		return NULL;
-	struct elf_file *file = elf_file_new(path);
-	fstat(fd, &file->status);
-	long generation = 0;
-	ioctl(fd, FS_IOC_GETVERSION, &generation);
-	file->generation = (u32)generation;
-	file->handle = elf_begin(fd, ELF_C_READ_MMAP, NULL);
-	if (file->handle)
-		elf_cntl(file->handle, ELF_C_FDREAD);
-	return read_tables(file);
-}
-
-struct elf_file *elf_file_of_memory(const char *path, void *memory, size_t size)
-{
-	struct elf_file *file = elf_file_new(path);
-	file->memory = memory;
-	file->handle = elf_memory(memory, size);
-	return read_tables(file);
+	bool is_compressed = looks_compressed(stored.bytes, stored.size);
+	struct elf_file *file = is_compressed ?
+					elf_file_of_compressed(path, (perfsift_bytes){ stored.bytes, stored.size }) :
+					elf_file_of_content(path, stored);
+	/* Unless it was compressed, the file has taken over the mapping. */
+	if (!is_compressed)
+		stored = (struct file_content){ 0 };
+	if (file)
+		file->inode = inode_of(fd);
+	return file;
 }
 
 void elf_file_close(struct elf_file *file)
@@ -125,7 +168,7 @@ void elf_file_close(struct elf_file *file)
 	vector_free(&file->sections);
 	vector_free(&file->stubs);
 	vector_free(&file->segments);
-	free(file->memory);
+	file_unload(&file->memory);
 	free(file->path);
 	free(file);
 }
@@ -136,6 +179,12 @@ const struct elf_section *elf_section_named(const struct elf_file *file, const c
 		if (section->stored.count && equal(section->name, name))
 			return section;
 	return NULL;
+}
+
+bool elf_has_section(const struct elf_file *file, const char *name)
+{
+	AUTO_FREE char *old_name = format_string(".z%s", name + 1);
+	return elf_section_named(file, name) || elf_section_named(file, old_name);
 }
 
 const struct elf_section *elf_section_of_type(const struct elf_file *file, u32 type)

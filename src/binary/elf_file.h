@@ -2,12 +2,12 @@
 #pragma once
 
 #include "base/cursor.h"
+#include "base/file.h"
 #include "base/vector.h"
 #include "binary/probe.h"
 
 #include <gelf.h>
 #include <perfsift/metadata.h>
-#include <sys/stat.h>
 
 struct elf_section {
 	const char *name;
@@ -18,10 +18,9 @@ struct elf_section {
 
 struct elf_file {
 	char *path;
-	struct stat status;
-	u64 generation; /* of the inode; 0 if the file system does not say */
+	struct inode inode;
 	Elf *handle;
-	void *memory; /* the content, when that does not come from a file */
+	struct file_content memory; /* the content, when libelf has not mapped it */
 	perfsift_bytes content;
 	GElf_Ehdr header;
 	bool swap;
@@ -31,13 +30,16 @@ struct elf_file {
 	VECTOR(GElf_Phdr) segments; /* the loadable ones */
 };
 
-/* NULL if there is no ELF file at `path`. */
+/* NULL if there is no ELF file at `path`. It may be compressed, as modules are. */
 struct elf_file *elf_file_open(const char *path);
-/* Takes over `memory`, which is from malloc. */
-struct elf_file *elf_file_of_memory(const char *path, void *memory, size_t size);
+/* Takes over `content`. */
+struct elf_file *elf_file_of_content(const char *path, struct file_content content);
+struct elf_file *elf_file_of_compressed(const char *path, perfsift_bytes compressed);
 void elf_file_close(struct elf_file *file);
 
 const struct elf_section *elf_section_named(const struct elf_file *file, const char *name);
+/* Also under its older name for when it is compressed. */
+bool elf_has_section(const struct elf_file *file, const char *name);
 const struct elf_section *elf_section_of_type(const struct elf_file *file, u32 type);
 /* NULL past the last. */
 const struct elf_section *elf_section_at(const struct elf_file *file, size_t index);
@@ -49,6 +51,8 @@ bool elf_offset_to_address(const struct elf_file *file, struct probe *probe);
 perfsift_bytes elf_bytes_at(const struct elf_file *file, u64 address);
 /* Finds the GNU build id among ELF notes. */
 struct perfsift_build_id build_id_in_notes(struct cursor notes);
+/* Likewise, in a file of notes such as /sys has. */
+struct perfsift_build_id build_id_in_file(const char *path);
 
 static inline struct cursor elf_cursor(const struct elf_file *file, perfsift_bytes bytes)
 {
@@ -58,4 +62,9 @@ static inline struct cursor elf_cursor(const struct elf_file *file, perfsift_byt
 static inline bool elf_is_64_bit(const struct elf_file *file)
 {
 	return file->header.e_ident[EI_CLASS] == ELFCLASS64;
+}
+
+static inline bool elf_has_dwarf(const struct elf_file *file)
+{
+	return elf_has_section(file, ".debug_info") || elf_has_section(file, ".debug_frame");
 }

@@ -41,7 +41,8 @@ static u64 address_of(const struct entry *entry)
 {
 	bool is_thumb =
 		entry->source->file->header.e_machine == EM_ARM && GELF_ST_TYPE(entry->symbol.st_info) == STT_FUNC;
-	return entry->symbol.st_value & ~(u64)is_thumb;
+	u64 base = entry->source->file->header.e_type == ET_REL ? section_of(entry)->header.sh_addr : 0;
+	return base + (entry->symbol.st_value & ~(u64)is_thumb);
 }
 
 bool elf_symbols_add(struct elf_symbols *symbols, const struct elf_file *file, u32 type)

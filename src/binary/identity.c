@@ -7,8 +7,7 @@
 
 /* File times are those of the last timer tick. */
 #define CLOCK_SLACK (NS_PER_SECOND / 100)
-/* The longest that perf is taken to spend on build ids after the last sample. */
-#define LONGEST_EPILOGUE (60 * NS_PER_SECOND)
+#define COPYING_TIME (NS_PER_SECOND / 20)
 
 bool same_build_id(const struct perfsift_build_id *a, const struct perfsift_build_id *b)
 {
@@ -57,37 +56,59 @@ static u64 latest_wall_time(const struct recording *recording, u64 time)
 	return nanoseconds(recording->modified) - still_to_run + CLOCK_SLACK;
 }
 
-static bool is_same_inode(const struct identity *identity, const struct elf_file *file)
+static bool is_same_inode(const struct identity *identity, const struct inode *inode)
 {
-	/* Not the device: overlayfs and btrfs show stat() another than they show the kernel. */
-	return identity->inode == file->status.st_ino &&
-	       (!identity->generation || !file->generation || (u32)identity->generation == file->generation);
+	/* Not the device, nor the top of the number: overlayfs and btrfs show stat() others than they show the kernel.
+	 */
+	return (u32)identity->inode == (u32)inode->status.st_ino &&
+	       (!identity->generation || !inode->generation || (u32)identity->generation == inode->generation);
 }
 
 static bool was_written_since_mapped(const struct binary *binary, const struct elf_file *file)
 {
-	return nanoseconds(file->status.st_mtim) >
+	return nanoseconds(file->inode.status.st_mtim) >
 	       latest_wall_time(binary->catalog->recording, binary->identity.first_mapped);
 }
 
+bool is_mapped_file(const struct binary *binary, const struct elf_file *file)
+{
+	const struct identity *identity = &binary->identity;
+	return identity->inode && is_same_inode(identity, &file->inode) && !was_written_since_mapped(binary, file) &&
+	       file->inode.status.st_dev == makedev(identity->device_major, identity->device_minor) &&
+	       (identity->generation || same_build_id(&identity->build_id, &file->build_id)) &&
+	       !is_from_elsewhere(binary->catalog->recording) &&
+	       (!identity->build_id.size || same_build_id(&identity->build_id, &file->build_id) ||
+		names_this_host(binary->catalog->recording));
+}
+
+bool is_mapped_inode(const struct binary *binary, const char *path)
+{
+	AUTO_CLOSE int fd = open_regular(path);
+	struct inode inode = inode_of(fd);
+	return fd >= 0 && (!binary->identity.inode || is_same_inode(&binary->identity, &inode));
+}
+
 /*
- * perf reads build ids when recording ends. If the file was replaced before that, the id is the successor's. That
- * shows as a file on the same device of the same host, made or written while perf ran, that is not what was mapped.
+ * perf reads build ids from paths, when recording ends. If another file was at the path by then, or the process was in
+ * a container, the id is that other file's. On the same host that shows: the file has the id, was already there, and
+ * is not what was mapped.
  */
-static bool got_successors_id(const struct binary *binary, const struct elf_file *file)
+static bool lent_its_id(const struct binary *binary, const struct elf_file *file, enum provenance provenance)
 {
 	const struct recording *recording = binary->catalog->recording;
-	const struct identity *identity = &binary->identity;
-	if (!identity->is_id_late || !identity->inode || !names_this_host(recording) ||
-	    file->status.st_dev != makedev(identity->device_major, identity->device_minor))
+	const struct stat *status = &file->inode.status;
+	if (!binary->identity.is_id_late || !binary->identity.inode || !names_this_host(recording) ||
+	    recording->is_live)
 		return false;
-	u64 end = nanoseconds(recording->modified), written = nanoseconds(file->status.st_mtim);
-	if (is_same_inode(identity, file))
-		return written <= end && was_written_since_mapped(binary, file);
-	/* A file that is moved into place keeps the time at which it was written, but not this one. */
-	u64 placed = nanoseconds(file->status.st_ctim);
-	u64 start = latest_wall_time(recording, 0) - LONGEST_EPILOGUE;
-	return (written >= start && written <= end) || (placed >= start && placed <= end);
+	u64 end = nanoseconds(recording->modified), written = nanoseconds(status->st_mtim),
+	    changed = nanoseconds(status->st_ctim);
+	bool was_written_meanwhile = written <= end && was_written_since_mapped(binary, file);
+	/* In the cache, a hard link keeps the time at which it was written. A copy was written as perf ended. */
+	if (provenance == FOUND_BY_ID)
+		return was_written_meanwhile && changed > written + COPYING_TIME;
+	if (provenance != FOUND_IN_PLACE || is_same_inode(&binary->identity, &file->inode))
+		return provenance == FOUND_IN_PLACE && was_written_meanwhile;
+	return changed <= end || was_written_meanwhile;
 }
 
 static bool check_build_id(struct binary *binary, const struct elf_file *file, enum provenance provenance)
@@ -99,18 +120,19 @@ static bool check_build_id(struct binary *binary, const struct elf_file *file, e
 				   build_id_text(recorded).text);
 		return false;
 	}
-	if (provenance != FOUND_IN_PLACE || !got_successors_id(binary, file))
+	if (!lent_its_id(binary, file, provenance))
 		return true;
 	binary->identity.is_id_wrong = true;
-	binary_set_problem(binary, PROBLEM_MISMATCH,
-			   "it was replaced while perf was recording, so the recorded build id is its successor's; "
-			   "`perf record --buildid-mmap` prevents that");
+	binary_set_problem(
+		binary, PROBLEM_MISMATCH,
+		"the file that was mapped is not the one whose build id perf took: it was replaced while perf was "
+		"recording, or was in a container; record with --buildid-mmap, or give the right file with --symfs");
 	return false;
 }
 
 static const char *mismatch_without_id(const struct binary *binary, const struct elf_file *file)
 {
-	if (binary->identity.inode && !is_same_inode(&binary->identity, file))
+	if (binary->identity.inode && !is_same_inode(&binary->identity, &file->inode))
 		return "the file at that path is not the one that was mapped (its inode differs)";
 	if (is_from_elsewhere(binary->catalog->recording))
 		return "the recording is from another machine";

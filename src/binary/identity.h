@@ -13,6 +13,10 @@ enum provenance {
 
 /* If not, the binary's problem says why. */
 bool is_recorded_file(struct binary *binary, const struct elf_file *file, enum provenance provenance);
+/* Whether it is the very file that was mapped, and unchanged: the best proof there is. */
+bool is_mapped_file(const struct binary *binary, const struct elf_file *file);
+/* For a file that goes on being written after it is mapped. */
+bool is_mapped_inode(const struct binary *binary, const char *path);
 bool same_build_id(const struct perfsift_build_id *a, const struct perfsift_build_id *b);
 
 struct build_id_text {

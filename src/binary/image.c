@@ -4,32 +4,83 @@
 #include "binary/plt.h"
 #include "binary/search.h"
 
-struct image *image_new(const struct catalog *catalog, struct elf_file *file)
+/* The debug file, which is looked for when it is first needed. */
+static const struct elf_file *debug_file(struct image *image)
+{
+	if (once_begin(&image->has_looked_for_debug)) {
+		image->debug = find_debug_file(image->binary, image->file);
+		once_end(&image->has_looked_for_debug);
+	}
+	return image->debug;
+}
+
+const struct elf_file *image_dwarf_file(struct image *image)
+{
+	if (once_begin(&image->has_looked_for_dwarf)) {
+		const struct elf_file *file =
+			elf_has_section(image->file, ".debug_info") ? image->file : debug_file(image);
+		/* A module's DWARF would have to be relocated first. */
+		image->dwarf = file && elf_has_dwarf(file) && file->header.e_type != ET_REL ? file : NULL;
+		once_end(&image->has_looked_for_dwarf);
+	}
+	return image->dwarf;
+}
+
+static void load_symbols(struct image *image)
+{
+	struct elf_symbols *symbols = &image->symbols;
+	const struct elf_file *full = elf_section_of_type(image->file, SHT_SYMTAB) ? image->file : debug_file(image);
+	if (!elf_symbols_add(symbols, full, SHT_SYMTAB)) {
+		/* MiniDebugInfo has the functions that .dynsym lacks. */
+		const struct elf_section *mini = elf_section_named(image->file, ".gnu_debugdata");
+		image->mini_debug = mini ? elf_file_of_compressed("MiniDebugInfo", mini->stored) : NULL;
+		elf_symbols_add(symbols, image->mini_debug, SHT_SYMTAB);
+		full = image->file;
+	}
+	/* perf reads .dynsym only from the file that has .symtab, and that decides between aliases. */
+	elf_symbols_add(symbols, full, SHT_DYNSYM);
+	ranges_seal(&symbols->ranges);
+}
+
+static struct image *find_or_add_image(struct binary *binary, struct elf_file *file)
+{
+	struct catalog *catalog = binary->catalog;
+	/* A stripped copy has the build id of the whole one, but not its size. */
+	u64 key[] = { hash_bytes(&file->build_id, sizeof(file->build_id)), file->content.count,
+		      file->build_id.size ? 0 : binary->id };
+	LOCK_SCOPE(&catalog->mutex);
+	u32 index = intern(&catalog->image_keys, key, sizeof(key));
+	if (index == catalog->images.count) {
+		vector_push(&catalog->images, NEW(struct image));
+		*catalog->images.items[index] = (struct image){ binary, file };
+	} else {
+		vector_push(&catalog->spare_files, file);
+	}
+	return catalog->images.items[index];
+}
+
+struct image *image_of(struct binary *binary, struct elf_file *file)
 {
 	if (!file)
 		return NULL;
-	struct image *image = NEW(struct image);
-	image->file = file;
-	if (!elf_symbols_add(&image->symbols, file, SHT_SYMTAB)) {
-		image->debug = find_debug_file(catalog, file);
-		/* perf reads .dynsym only from the file that has .symtab, and that decides between aliases. */
-		elf_symbols_add(&image->symbols, image->debug, SHT_SYMTAB);
+	binary->origin = file->path;
+	struct image *image = binary->image = find_or_add_image(binary, file);
+	if (once_begin(&image->is_loaded)) {
+		load_symbols(image);
+		once_end(&image->is_loaded);
 	}
-	elf_symbols_add(&image->symbols, image->symbols.sources.count && image->debug ? image->debug : file,
-			SHT_DYNSYM);
-	ranges_seal(&image->symbols.ranges);
 	return image;
 }
 
-void image_free(void *tables)
+void image_free(struct image *image)
 {
-	struct image *image = tables;
-	if (!image)
-		return;
+	debug_info_close(image->source);
+	cfi_close(&image->cfi);
 	elf_symbols_free(&image->symbols);
 	ranges_free(&image->bounds);
 	elf_file_close(image->file);
 	elf_file_close(image->debug);
+	elf_file_close(image->mini_debug);
 	free(image);
 }
 

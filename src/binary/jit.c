@@ -1,38 +1,123 @@
-/* Code in anonymous memory, named by the file that its compiler wrote. */
-#include "binary/identity.h"
-#include "binary/perf_map.h"
+/* Code in anonymous memory, named by the file that its compiler wrote: a perf map or a jitdump. */
+#include "binary/jitdump.h"
+#include "binary/search.h"
+
+#include <stdio.h>
+
+static bool load_given(const struct binary *binary, const char *path, struct file_content *content)
+{
+	const char *symfs = binary->catalog->options.symfs;
+	AUTO_FREE char *given = format_string("%s/%s", symfs ? symfs : "", path);
+	return symfs && file_load(given, content);
+}
+
+static char *read_process_file(i32 pid, const char *name)
+{
+	AUTO_FREE char *path = format_string("/proc/%d/%s", pid, name);
+	AUTO(file_unload) struct file_content content = { 0 };
+	return file_load(path, &content) && content.size ? format_string("%.*s", (int)content.size, content.bytes) :
+							   NULL;
+}
+
+/* Whether the pid is still that of the recorded process, and not a successor's. */
+static bool still_maps_it(const struct binary *binary)
+{
+	AUTO_FREE char *maps = read_process_file(binary->pid, "maps");
+	for (char *line = maps; line && *line; line = strchrnul(line, '\n') + (strchr(line, '\n') != NULL)) {
+		char *dash;
+		if (strtoull(line, &dash, 16) <= binary->start && *dash == '-' &&
+		    binary->start < strtoull(dash + 1, NULL, 16))
+			return true;
+	}
+	return false;
+}
+
+/* A process in a container writes to its own /tmp, and under the pid that it has there. */
+static bool load_map_of_live_process(const struct binary *binary, struct file_content *content)
+{
+	AUTO_FREE char *status = read_process_file(binary->pid, "status");
+	char *pids = status ? strstr(status, "\nNSpid:") : NULL;
+	if (!pids || !still_maps_it(binary))
+		return false;
+	*strchrnul(++pids, '\n') = '\0';
+	AUTO_FREE char *inner = format_string("/tmp/perf-%s.map", strrchr(pids, '\t') ? strrchr(pids, '\t') + 1 : "");
+	AUTO_FREE char *path = path_in_namespace(binary, inner);
+	return file_load(path, content);
+}
+
+static bool load_map_file(struct binary *binary, struct file_content *content)
+{
+	if (load_given(binary, binary->path, content))
+		return true;
+	/* This machine's /tmp knows nothing of another machine's processes. */
+	return !is_from_elsewhere(binary->catalog->recording) &&
+	       (load_map_of_live_process(binary, content) || file_load(binary->path, content));
+}
+
+static bool load_dump_file(struct binary *binary, struct file_content *content)
+{
+	AUTO_FREE char *inner = path_in_namespace(binary, binary->path);
+	return load_given(binary, binary->path, content) || load_given(binary, binary->name, content) ||
+	       (is_mapped_inode(binary, binary->path) && file_load(binary->path, content)) ||
+	       (is_mapped_inode(binary, inner) && file_load(inner, content));
+}
+
+static bool obtain(struct binary *binary, struct file_content *content,
+		   bool (*load)(struct binary *, struct file_content *))
+{
+	struct member member = binary_member(binary, "jit");
+	if (!(is_packed(binary->catalog) ? packed_content(binary->catalog, member, content) : load(binary, content)))
+		return false;
+	note_content(binary->catalog, member, content->bytes, content->size);
+	binary->origin = is_packed(binary->catalog) ? "the pack" : binary->path;
+	return true;
+}
 
 static void unload(void *tables)
 {
-	perf_map_free(tables);
+	jitdump_free(tables);
 	free(tables);
 }
 
-static void load(struct binary *binary)
+static void load_map(struct binary *binary)
 {
-	const struct catalog *catalog = binary->catalog;
-	AUTO_FREE char *given =
-		format_string("%s/%s", catalog->options.symfs ? catalog->options.symfs : "", binary->path);
-	struct perf_map *map = NEW(struct perf_map);
-	/* This machine's /tmp knows nothing of another machine's processes. */
-	if (!(catalog->options.symfs && perf_map_load(map, given)) &&
-	    (is_from_elsewhere(catalog->recording) || !perf_map_load(map, binary->path))) {
-		unload(map);
+	struct jitdump *tables = NEW(struct jitdump);
+	struct perf_map *map = &tables->map;
+	if (!obtain(binary, &map->text, load_map_file)) {
+		unload(tables);
 		binary_set_problem(binary, PROBLEM_MISSING,
 				   "it was not found; have the JIT write it (node --perf-basic-prof, python -X perf, "
 				   "java -XX:+DumpPerfMapAtExit)");
 		return;
 	}
-	binary->tables = map;
+	perf_map_parse(map);
+	binary->tables = tables;
 	if (map->bad_lines)
 		binary_set_problem(binary, PROBLEM_NONE,
 				   "line %" PRIu64 " is not START SIZE NAME; %" PRIu64 " such lines were skipped",
 				   map->first_bad_line, map->bad_lines);
 }
 
+static void load_dump(struct binary *binary)
+{
+	const struct perfsift_attr *attr = &binary->catalog->recording->events.list[0]->info.attr;
+	struct jitdump *dump = NEW(struct jitdump);
+	if (!obtain(binary, &dump->map.text, load_dump_file))
+		binary_set_problem(binary, PROBLEM_MISSING,
+				   "the file that was mapped was not found; put a copy under --symfs");
+	else if (!jitdump_parse(dump, attr_has(attr, ATTR_USE_CLOCKID) && attr->clockid == CLOCK_MONOTONIC))
+		binary_set_problem(binary, PROBLEM_MISMATCH, "it does not start as a jitdump does");
+	else
+		binary->tables = MOVE(dump);
+	if (dump)
+		unload(dump);
+	else if (((struct jitdump *)binary->tables)->is_cut_short)
+		binary_set_problem(binary, PROBLEM_NONE, "it ends inside a record; the code before that has names");
+}
+
 static struct symbol find(struct binary *binary, struct probe *probe)
 {
-	const struct perf_map *map = binary->tables;
+	const struct perf_map *map = &((struct jitdump *)binary->tables)->map;
 	bool is_disputed;
 	u32 index = perf_map_find(map, probe, &is_disputed);
 	if (is_disputed)
@@ -44,8 +129,9 @@ static struct symbol find(struct binary *binary, struct probe *probe)
 
 static void put_name(struct buffer *out, struct binary *binary, struct symbol symbol)
 {
-	struct line name = perf_map_name(binary->tables, symbol.index);
+	struct line name = perf_map_name(&((struct jitdump *)binary->tables)->map, symbol.index);
 	put_bytes(out, name.next, name.end - name.next);
 }
 
-const struct binary_kind jit_kind = { load, unload, find, put_name };
+const struct binary_kind jit_kind = { "JIT map", load_map, unload, find, put_name, .is_jit = true };
+const struct binary_kind jitdump_kind = { "jitdump", load_dump, unload, find, put_name, .is_jit = true };

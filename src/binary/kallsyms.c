@@ -7,10 +7,8 @@ static bool is_wanted_type(char type)
 	return type == 't' || type == 'w' || type == 'd' || type == 'b';
 }
 
-bool kallsyms_load(struct kallsyms *kallsyms, const char *path)
+bool kallsyms_parse(struct kallsyms *kallsyms)
 {
-	if (!file_load(path, &kallsyms->text))
-		return false;
 	const char *text = (const char *)kallsyms->text.bytes;
 	size_t size = MIN(kallsyms->text.size, UINT32_MAX);
 	enum { SHORTEST_LINE = 20 };

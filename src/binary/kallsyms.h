@@ -16,8 +16,8 @@ struct kallsyms_entry {
 	struct line module; /* with its brackets; empty for the kernel itself */
 };
 
-/* False, and nothing is left to free, if it cannot be read or shows no addresses. */
-bool kallsyms_load(struct kallsyms *kallsyms, const char *path);
+/* Reads `text`. False, and then nothing is left to free, if that shows no addresses. */
+bool kallsyms_parse(struct kallsyms *kallsyms);
 void kallsyms_free(struct kallsyms *kallsyms);
 struct kallsyms_entry kallsyms_entry(const struct kallsyms *kallsyms, const struct ranges *table, u32 index);
 void put_kallsyms_name(struct buffer *out, const struct kallsyms *kallsyms, const struct ranges *table, u32 index);

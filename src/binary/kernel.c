@@ -9,9 +9,7 @@
 
 static struct perfsift_build_id running_build_id(void)
 {
-	AUTO(file_unload) struct file_content notes = { 0 };
-	file_load("/sys/kernel/notes", &notes);
-	return build_id_in_notes(cursor_over(notes.bytes, notes.size, false));
+	return build_id_in_file("/sys/kernel/notes");
 }
 
 /* The mapping is called [kernel.kallsyms]_text, or after whichever symbol perf took the address of. */
@@ -36,20 +34,27 @@ static bool has_recorded_size(const struct binary *binary, const struct kernel *
 	return false;
 }
 
-static bool try_kallsyms(const struct binary *binary, struct kernel *kernel, const char *path, bool must_fit)
+/* For `path`, NULL means the pack's. */
+static bool try_kallsyms(struct binary *binary, struct kernel *kernel, const char *path, bool must_fit)
 {
+	struct file_content *text = &kernel->kallsyms.text;
+	struct member member = binary_member(binary, "kallsyms");
 	u64 anchor = binary->anchor;
-	if (!kallsyms_load(&kernel->kallsyms, path))
+	if (!(path ? file_load(path, text) : packed_content(binary->catalog, member, text)) ||
+	    !kallsyms_parse(&kernel->kallsyms))
 		return false;
 	bool is_placed = !binary->anchor || kallsyms_address(&kernel->kallsyms, anchor_name(binary), &anchor);
 	kernel->slide = binary->anchor - anchor;
-	if (is_placed && (!must_fit || has_recorded_size(binary, kernel)))
-		return true;
-	kallsyms_free(&kernel->kallsyms);
-	return false;
+	if (!is_placed || (must_fit && !has_recorded_size(binary, kernel))) {
+		kallsyms_free(&kernel->kallsyms);
+		return false;
+	}
+	note_content(binary->catalog, member, text->bytes, text->size);
+	binary->origin = kernel->path = format_string("%s", path ? path : "the pack");
+	return true;
 }
 
-static bool try_cached_kallsyms(const struct binary *binary, struct kernel *kernel, const struct perfsift_build_id *id)
+static bool try_cached_kallsyms(struct binary *binary, struct kernel *kernel, const struct perfsift_build_id *id)
 {
 	AUTO_FREE char *cache = cache_directory(binary->catalog);
 	AUTO_FREE char *old_path = format_string("%s/" KERNEL_NAME "/%s", cache, build_id_text(id).text);
@@ -60,14 +65,14 @@ static bool try_cached_kallsyms(const struct binary *binary, struct kernel *kern
 }
 
 /* `perf record --kcore` keeps a copy with the recording. */
-static bool try_recorded_kallsyms(const struct binary *binary, struct kernel *kernel)
+static bool try_recorded_kallsyms(struct binary *binary, struct kernel *kernel)
 {
 	const char *directory = binary->catalog->recording->directory;
 	AUTO_FREE char *path = format_string("%s/kcore_dir/kallsyms", directory ? directory : "");
-	return directory && try_kallsyms(binary, kernel, path, false);
+	return kernel->has_recorded_modules = directory && try_kallsyms(binary, kernel, path, false);
 }
 
-static bool try_running_kernel(const struct binary *binary, struct kernel *kernel)
+static bool try_running_kernel(struct binary *binary, struct kernel *kernel)
 {
 	const struct perfsift_build_id *id = &binary->identity.build_id, running = running_build_id();
 	const char *release = binary->catalog->recording->metadata.os_release;
@@ -80,24 +85,29 @@ static bool try_running_kernel(const struct binary *binary, struct kernel *kerne
 	return kernel->is_running;
 }
 
-static bool try_vmlinux(struct binary *binary, struct kernel *kernel, struct elf_file *file)
+static bool try_vmlinux(struct binary *binary, struct kernel *kernel)
 {
+	struct catalog *catalog = binary->catalog;
+	struct member member = binary_member(binary, "vmlinux");
+	struct image *image =
+		image_of(binary, is_packed(catalog) && !catalog->options.vmlinux ? packed_elf(catalog, member) :
+										   find_vmlinux(binary));
 	u64 anchor = binary->anchor;
-	kernel->vmlinux = image_new(binary->catalog, file);
-	if (kernel->vmlinux &&
-	    (!anchor || elf_symbol_address(&kernel->vmlinux->symbols, anchor_name(binary), &anchor))) {
-		kernel->slide = binary->anchor - anchor;
-		return true;
+	if (!image || (anchor && !elf_symbol_address(&image->symbols, anchor_name(binary), &anchor))) {
+		binary->image = NULL;
+		return false;
 	}
-	image_free(MOVE(kernel->vmlinux));
-	return false;
+	note_elf(catalog, member, image->file);
+	kernel->vmlinux = image;
+	kernel->slide = binary->anchor - anchor;
+	return true;
 }
 
 static bool try_what_was_given(struct binary *binary, struct kernel *kernel)
 {
 	const struct search_options *options = &binary->catalog->options;
-	if (options->kallsyms ? try_kallsyms(binary, kernel, options->kallsyms, false) :
-				try_vmlinux(binary, kernel, open_if_recorded(binary, options->vmlinux, GIVEN_BY_USER)))
+	kernel->has_recorded_modules = true;
+	if (options->kallsyms ? try_kallsyms(binary, kernel, options->kallsyms, false) : try_vmlinux(binary, kernel))
 		return true;
 	binary_set_problem(binary, PROBLEM_MISMATCH, "%s does not give the address of %s",
 			   options->kallsyms ? options->kallsyms : options->vmlinux, anchor_name(binary));
@@ -106,15 +116,22 @@ static bool try_what_was_given(struct binary *binary, struct kernel *kernel)
 
 static bool try_everywhere(struct binary *binary, struct kernel *kernel)
 {
+	if (is_packed(binary->catalog)) {
+		kernel->has_recorded_modules = true;
+		binary_set_problem(binary, PROBLEM_MISSING, "its symbols were not found when the pack was made");
+		return try_kallsyms(binary, kernel, NULL, false) || try_vmlinux(binary, kernel);
+	}
 	if (!binary->anchor) {
 		binary_set_problem(binary, PROBLEM_MISMATCH,
 				   "perf record was not allowed to see where the kernel was (kernel.kptr_restrict); "
 				   "give --kallsyms a copy of " LIVE_KALLSYMS " from the same boot");
 		return false;
 	}
-	if (try_recorded_kallsyms(binary, kernel) || try_running_kernel(binary, kernel) ||
-	    try_cached_kallsyms(binary, kernel, &binary->identity.build_id) ||
-	    try_vmlinux(binary, kernel, find_vmlinux(binary)))
+	/* A list is much quicker to read, but only vmlinux has lines. */
+	bool wants_lines = binary->catalog->options.wants_lines;
+	if ((wants_lines && try_vmlinux(binary, kernel)) || try_recorded_kallsyms(binary, kernel) ||
+	    try_running_kernel(binary, kernel) || try_cached_kallsyms(binary, kernel, &binary->identity.build_id) ||
+	    (!wants_lines && try_vmlinux(binary, kernel)))
 		return true;
 	free(MOVE(binary->explanation));
 	binary_set_problem(binary, PROBLEM_MISSING,
@@ -126,7 +143,7 @@ static bool try_everywhere(struct binary *binary, struct kernel *kernel)
 static void unload(void *tables)
 {
 	struct kernel *kernel = tables;
-	image_free(kernel->vmlinux);
+	free(kernel->path);
 	kallsyms_free(&kernel->kallsyms);
 	kallsyms_free(&kernel->live);
 	free(kernel);
@@ -171,7 +188,13 @@ static void put_name(struct buffer *out, struct binary *binary, struct symbol sy
 		put_kallsyms_name(out, &kernel->kallsyms, &kernel->kallsyms.kernel, symbol.index);
 }
 
-const struct binary_kind kernel_kind = { load, unload, find, put_name, .is_kernel = true };
+static bool locate(const struct binary *binary, struct probe *probe)
+{
+	probe->address -= ((const struct kernel *)binary->tables)->slide;
+	return binary->image;
+}
+
+const struct binary_kind kernel_kind = { "kernel", load, unload, find, put_name, locate, .is_kernel = true };
 
 struct kernel *kernel_of(const struct catalog *catalog)
 {
@@ -196,11 +219,16 @@ bool is_from_running_kernel(const struct catalog *catalog)
 	return kernel_of(catalog) && kernel_of(catalog)->is_running;
 }
 
-const struct kallsyms *live_kallsyms(struct kernel *kernel)
+const struct kallsyms *live_kallsyms(struct catalog *catalog)
 {
+	struct kernel *kernel = kernel_of(catalog);
+	struct file_content *text = &kernel->live.text;
 	if (once_begin(&kernel->has_live)) {
-		if (kernel->is_running)
-			kallsyms_load(&kernel->live, LIVE_KALLSYMS);
+		struct member member = binary_member(catalog->kernel, "modules");
+		bool is_running = !is_packed(catalog) && (kernel->is_running || is_from_running_kernel(catalog));
+		if ((is_running ? file_load(LIVE_KALLSYMS, text) : packed_content(catalog, member, text)) &&
+		    kallsyms_parse(&kernel->live))
+			note_content(catalog, member, text->bytes, text->size);
 		once_end(&kernel->has_live);
 	}
 	return kernel->live.kernel.all.count ? &kernel->live : NULL;

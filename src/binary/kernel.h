@@ -9,6 +9,8 @@ struct kernel {
 	struct kallsyms kallsyms;
 	u64 slide; /* from the addresses in those to the recorded ones */
 	bool is_running;
+	bool has_recorded_modules; /* `kallsyms` is from the time of the recording */
+	char *path; /* of `kallsyms` */
 	/* What is loaded now, for when `kallsyms` is a copy from another time. */
 	struct once has_live;
 	struct kallsyms live;
@@ -18,4 +20,4 @@ struct kernel {
 struct kernel *kernel_of(const struct catalog *catalog);
 bool is_from_running_kernel(const struct catalog *catalog);
 /* NULL unless the recorded kernel is running and shows its addresses. */
-const struct kallsyms *live_kallsyms(struct kernel *kernel);
+const struct kallsyms *live_kallsyms(struct catalog *catalog);

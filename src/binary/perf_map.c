@@ -3,7 +3,11 @@
 struct line perf_map_name(const struct perf_map *map, u32 index)
 {
 	const char *text = (const char *)map->text.bytes, *after;
-	return line_at(text + range_source(&map->functions, index), text + map->text.size, &after);
+	const char *name = text + range_source(&map->functions, index), *end = name;
+	/* In a jitdump it ends with a NUL. */
+	while (end < text + map->text.size && *end && *end != '\n')
+		end++;
+	return line_at(name, end, &after);
 }
 
 static bool have_same_name(const struct perf_map *map, u32 a, u32 b)
@@ -47,10 +51,15 @@ static void find_disputes(struct perf_map *map)
 	}
 }
 
-bool perf_map_load(struct perf_map *map, const char *path)
+void perf_map_seal(struct perf_map *map)
 {
-	if (!file_load(path, &map->text))
-		return false;
+	ranges_seal(&map->functions);
+	find_disputes(map);
+	ranges_seal(&map->disputed);
+}
+
+void perf_map_parse(struct perf_map *map)
+{
 	const char *text = (const char *)map->text.bytes;
 	size_t size = MIN(map->text.size, UINT32_MAX);
 	u64 number = 1;
@@ -64,9 +73,7 @@ bool perf_map_load(struct perf_map *map, const char *path)
 		else if (length)
 			ranges_add(&map->functions, start, length, line.next - text);
 	}
-	ranges_seal(&map->functions);
-	find_disputes(map);
-	return true;
+	perf_map_seal(map);
 }
 
 void perf_map_free(struct perf_map *map)

@@ -13,7 +13,9 @@ struct perf_map {
 	u64 bad_lines, first_bad_line;
 };
 
-bool perf_map_load(struct perf_map *map, const char *path);
+/* Reads `text`, and seals the map. */
+void perf_map_parse(struct perf_map *map);
+void perf_map_seal(struct perf_map *map);
 void perf_map_free(struct perf_map *map);
 /* An index into `functions`, or NO_RANGE. */
 u32 perf_map_find(const struct perf_map *map, struct probe *probe, bool *is_disputed);

@@ -7,7 +7,7 @@
 
 static void load_program(struct binary *binary)
 {
-	binary->tables = image_new(binary->catalog, find_binary_file(binary));
+	binary->tables = image_of(binary, find_binary_file(binary));
 }
 
 static struct elf_file *open_own_vdso(void)
@@ -16,29 +16,34 @@ static struct elf_file *open_own_vdso(void)
 	if (!header)
 		return NULL;
 	size_t size = header->e_shoff + (size_t)header->e_shnum * header->e_shentsize;
-	return elf_file_of_memory("this kernel's vdso", memcpy(allocate(size, 1), header, size), size);
+	return elf_file_of_content("this kernel's vdso",
+				   (struct file_content){ (const u8 *)header, size, CONTENT_BORROWED });
 }
 
 /* The vdso is part of the kernel, so this process has a copy if the recording was made on the same build. */
 static void load_vdso(struct binary *binary)
 {
-	struct elf_file *file = open_own_vdso();
+	struct elf_file *file = is_packed(binary->catalog) ? NULL : open_own_vdso();
 	const struct perfsift_build_id *id = &binary->identity.build_id;
 	if (!file || !(id->size ? same_build_id(id, &file->build_id) :
 				  binary->start > UINT32_MAX && is_from_running_kernel(binary->catalog))) {
 		elf_file_close(file);
 		file = find_binary_file(binary);
 	}
-	binary->tables = image_new(binary->catalog, file);
+	binary->tables = image_of(binary, note_elf(binary->catalog, binary_member(binary, "elf"), file));
+}
+
+static bool locate(const struct binary *binary, struct probe *probe)
+{
+	return elf_offset_to_address(binary->image->file, probe);
 }
 
 static struct symbol find(struct binary *binary, struct probe *probe)
 {
-	struct image *image = binary->tables;
 	u64 offset = probe->address;
-	if (!elf_offset_to_address(image->file, probe))
+	if (!locate(binary, probe))
 		return (struct symbol){ SYMBOL_NONE };
-	struct symbol symbol = image_find(image, probe);
+	struct symbol symbol = image_find(binary->image, probe);
 	symbol.start += offset - probe->address;
 	return symbol;
 }
@@ -48,12 +53,5 @@ static void put_name(struct buffer *out, struct binary *binary, struct symbol sy
 	put_image_name(out, binary, binary->tables, symbol);
 }
 
-static bool follows_call(struct binary *binary, u64 offset)
-{
-	const struct image *image = binary->tables;
-	struct probe call = { offset - 1 };
-	return elf_offset_to_address(image->file, &call) && image_follows_call(image, call.address + 1);
-}
-
-const struct binary_kind program_kind = { load_program, image_free, find, put_name, follows_call, .is_file = true };
-const struct binary_kind vdso_kind = { load_vdso, image_free, find, put_name, follows_call, .is_file = true };
+const struct binary_kind program_kind = { "program", load_program, NULL, find, put_name, locate, .is_file = true };
+const struct binary_kind vdso_kind = { "vdso", load_vdso, NULL, find, put_name, locate, .is_file = true };

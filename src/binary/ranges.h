@@ -8,7 +8,7 @@
 /* A range's key is its start. Its value holds its size and its `source`, which means what the owner says. */
 struct ranges {
 	VECTOR(struct keyed) all;
-	u32_vector enclosing; /* those that reach past the start of a later one */
+	u32 *outer; /* for each, the last one before it that holds its start */
 };
 
 #define NO_RANGE UINT32_MAX

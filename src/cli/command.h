@@ -51,7 +51,8 @@ struct command {
 	bool streams; /* it writes while it reads */
 };
 
-extern const struct command report_command, script_command, export_command, info_command, dump_command;
+extern const struct command report_command, script_command, export_command, info_command, dump_command, doctor_command,
+	pack_command;
 extern const struct flag_group filter_flags, name_flags, general_flags;
 
 /* Sets `wants_help` and stops if it meets --help. */

@@ -11,7 +11,7 @@
 enum exit_status { EXIT_DONE, EXIT_FAILED, EXIT_USAGE, EXIT_DAMAGED };
 
 static const struct command *const commands[] = { &report_command, &script_command, &export_command, &info_command,
-						  &dump_command };
+						  &dump_command,   &doctor_command, &pack_command };
 
 static void say(const char *message, const char *suffix)
 {

@@ -108,7 +108,8 @@ static struct error *parse_format(struct invocation *invocation, const struct fl
 #define AT(member) offsetof(struct settings, member)
 
 static const struct flag flags[] = {
-	{ "sort", 's', "KEYS", "the columns: comm, pid, tid, cpu, dso, symbol (default: comm,dso,symbol)", parse_sort },
+	{ "sort", 's', "KEYS",
+	  "the columns: comm, pid, tid, cpu, dso, symbol, srcline, srcfile (default: comm,dso,symbol)", parse_sort },
 	{ "children", 0, NULL, "count what a function calls toward it too (default for text, if there are stacks)",
 	  set_to_value, AT(children), CHOSEN_YES },
 	{ "no-children", 0, NULL, "count only a function's own samples", set_to_value, AT(children), CHOSEN_NO },
@@ -122,6 +123,7 @@ static const struct flag flags[] = {
 	  parse_percentage },
 	{ "show-nr-samples", 'n', NULL, "add a column with the number of samples", NULL, AT(layout.shows_samples) },
 	{ "show-total-period", 0, NULL, "add a column with the period", NULL, AT(layout.shows_period) },
+	{ "full-source-path", 0, NULL, "print source files with their folders", NULL, AT(options.has_full_paths) },
 	{ "format", 0, "FORMAT", "text (default), csv or json", parse_format },
 	{ "stdio", 0, NULL, "print text", ignore_flag },
 	{ "quiet", 'q', NULL, "leave out the comment lines", NULL, AT(layout.is_quiet) },
@@ -144,6 +146,7 @@ static struct error *prepare(struct invocation *invocation)
 	struct settings *settings = invocation->settings;
 	struct report_options *options = &settings->options;
 	bool is_text = settings->format == FORMAT_TEXT;
+	invocation->options.search.wants_lines |= (report_details(options) & BY_LINE) != 0;
 	options->children = settings->children ? settings->children == CHOSEN_YES : is_text;
 	options->from_callers = settings->from_callers ? settings->from_callers == CHOSEN_YES : options->children;
 	if (!is_text)

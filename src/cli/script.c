@@ -37,10 +37,12 @@ static const struct flag flags[] = {
 	  "that "
 	  "to one kind of event. Fields: comm, pid, tid, cpu, misc, tod, time, period, event, trace, addr, data_src, "
 	  "weight, "
-	  "ins_lat, retire_lat, cgroup, ip, sym, symoff, dso, dsoff, iregs, uregs, brstack, brstacksym, brstackoff, "
+	  "ins_lat, retire_lat, cgroup, ip, sym, symoff, dso, dsoff, srcline, iregs, uregs, brstack, brstacksym, "
+	  "brstackoff, "
 	  "phys_addr, data_page_size, code_page_size",
 	  parse_fields },
 	{ "hide-call-graph", 'G', NULL, "print no stacks", NULL, AT(options.hides_stacks) },
+	{ "full-source-path", 0, NULL, "print source files with their folders", NULL, AT(options.has_full_paths) },
 	{ "ns", 0, NULL, "print times to the nanosecond", NULL, AT(options.shows_nanoseconds) },
 	{ "reltime", 0, NULL, "print times since the first line", set_to_value, AT(options.time_base),
 	  TIME_SINCE_FIRST },
@@ -63,6 +65,14 @@ static const struct flag flags[] = {
 static void set_defaults(struct invocation *invocation)
 {
 	((struct settings *)invocation->settings)->options.fields = default_script_fields();
+}
+
+static struct error *prepare(struct invocation *invocation)
+{
+	const struct script_fields *fields = &((struct settings *)invocation->settings)->options.fields;
+	for (int kind = 0; kind < EVENT_KINDS; kind++)
+		invocation->options.search.wants_lines |= (fields->kinds[kind].shown & BIT(F_SRCLINE)) != 0;
+	return NULL;
 }
 
 static struct error *run(struct invocation *invocation)
@@ -90,6 +100,7 @@ const struct command script_command = {
 		    &general_flags },
 	.settings_size = sizeof(struct settings),
 	.set_defaults = set_defaults,
+	.prepare = prepare,
 	.run = run,
 	.streams = true,
 };

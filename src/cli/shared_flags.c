@@ -117,6 +117,21 @@ static struct error *parse_max_stack(struct invocation *invocation, const struct
 	return parse_number(flag, text, 1, UINT32_MAX, &invocation->options.max_stack);
 }
 
+static struct error *set_inlining(struct invocation *invocation, const struct flag *flag, char *argument)
+{
+	invocation->options.inlining = flag->value;
+	invocation->options.search.wants_lines = flag->value == INLINE_ALL;
+	return NULL;
+}
+
+static struct error *parse_memory_limit(struct invocation *invocation, const struct flag *flag, char *text)
+{
+	u64 megabytes;
+	TRY(parse_number(flag, text, 1, UINT32_MAX, &megabytes));
+	invocation->options.search.memory_limit = megabytes * MIB(1);
+	return NULL;
+}
+
 #define AT(member) offsetof(struct invocation, member)
 
 static const struct flag filters[] = {
@@ -145,6 +160,11 @@ static const struct flag names[] = {
 	{ "no-demangle", 0, NULL, "leave C++, Rust and OCaml names as they are", NULL,
 	  AT(options.search.keep_mangled) },
 	{ "demangle", .parse = ignore_flag },
+	{ "inline", 0, NULL, "show inlined functions in all stacks (default: in those unwound with DWARF)",
+	  set_inlining, 0, INLINE_ALL },
+	{ "no-inline", 0, NULL, "show them in none", set_inlining, 0, INLINE_NONE },
+	{ "memory-limit", 0, "MB", "drop idle debug information past this (default: a quarter of the memory)",
+	  parse_memory_limit },
 	{ "max-stack", 0, "N", "keep only the innermost N frames of each stack", parse_max_stack },
 };
 

@@ -20,17 +20,8 @@ struct file {
 
 static const char *guess_content(const u8 *bytes, size_t size)
 {
-	static const struct {
-		const char *magic, *advice;
-	} kinds[] = {
-		{ "\177ELF", "it is a program; give the file that `perf record` wrote" },
-		{ "\037\213", "it is compressed with gzip; try `zcat FILE | perfsift COMMAND -`" },
-		{ "\050\265\057\375", "it is compressed with zstd; try `zstdcat FILE | perfsift COMMAND -`" },
-		{ "\3757zXZ", "it is compressed with xz; try `xzcat FILE | perfsift COMMAND -`" },
-	};
-	for (size_t i = 0; i < COUNT_OF(kinds); i++)
-		if (size >= strlen(kinds[i].magic) && memcmp(bytes, kinds[i].magic, strlen(kinds[i].magic)) == 0)
-			return kinds[i].advice;
+	if (size >= 4 && memcmp(bytes, "\177ELF", 4) == 0)
+		return "it is a program; give the file that `perf record` wrote";
 	return size ? "it does not start with PERFILE2" : "it is empty";
 }
 

@@ -1,6 +1,6 @@
 #include "format/reader.h"
 
-#include "base/file.h"
+#include "base/decompress.h"
 #include "base/text.h"
 #include "format/features.h"
 #include "format/header.h"
@@ -8,7 +8,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
-#include <stdio.h>
+
 #include <sys/stat.h>
 
 /* How much may wait for a round to end. A file needs no memory for that; a pipe and zstd do. */
@@ -22,28 +22,15 @@ static void add_input(struct reader *reader, struct source source, u64 missing)
 	vector_push(&reader->inputs, input);
 }
 
-static ssize_t read_fully(int fd, u8 *bytes, size_t size)
-{
-	size_t done = 0;
-	for (ssize_t got; done < size && (got = read(fd, bytes + done, size - done)); done += MAX(got, 0))
-		if (got < 0 && errno != EINTR)
-			return -1;
-	return (ssize_t)done;
-}
-
 /* A recording that was not made for a pipe has to be read from its end too, so one in a pipe is stored first. */
 static struct error *spool(const char *name, const u8 *preamble, int *fd)
 {
-	FILE *file = tmpfile();
-	if (!file)
-		return error_new("%s: cannot make a temporary copy: %m", name);
 	AUTO_CLOSE int pipe = *fd;
-	*fd = fcntl(fileno(file), F_DUPFD_CLOEXEC, 0);
-	fclose(file);
+	*fd = open_temporary_file();
 	u8 bytes[KIB(64)];
 	memcpy(bytes, preamble, PREAMBLE_SIZE);
 	for (ssize_t size = PREAMBLE_SIZE; size; size = read_fully(pipe, bytes, sizeof(bytes)))
-		if (size < 0 || !write_all(*fd, bytes, size))
+		if (*fd < 0 || size < 0 || !write_all(*fd, bytes, size))
 			return error_new("%s: cannot make a temporary copy: %m", name);
 	return NULL;
 }
@@ -57,18 +44,28 @@ static struct error *open_main_input(struct reader *reader, const char *name, in
 	ssize_t size = fstat(*fd, &status) == 0 ? read_fully(*fd, preamble, sizeof(preamble)) : -1;
 	if (size < 0)
 		return error_from_errno(name);
+	struct pack *pack = &recording->pack;
+	if (!pack->parts.count) {
+		pack->modified = status.st_mtim;
+		recording->is_live = !S_ISREG(status.st_mode);
+	}
+	if (!pack->parts.count && looks_compressed(preamble, size)) {
+		TRY(pack_open(pack, name, *fd, (perfsift_bytes){ preamble, size }, &recording->damage));
+		close(*fd);
+		*fd = fcntl(pack->parts.items[0], F_DUPFD_CLOEXEC, 0);
+		return open_main_input(reader, name, fd);
+	}
 	TRY(read_preamble(recording, preamble, size));
-	recording->modified = status.st_mtim;
-	recording->is_live = !S_ISREG(status.st_mode);
+	recording->modified = pack->modified;
+	bool is_stream = !S_ISREG(status.st_mode);
 	if (recording->is_piped) {
 		add_input(reader,
-			  recording->is_live ?
-				  source_of_pipe(&reader->scan.blocks, name, *fd, PREAMBLE_SIZE) :
-				  source_of_file(&reader->scan.blocks, name, *fd, PREAMBLE_SIZE, status.st_size),
+			  is_stream ? source_of_pipe(&reader->scan.blocks, name, *fd, PREAMBLE_SIZE) :
+				      source_of_file(&reader->scan.blocks, name, *fd, PREAMBLE_SIZE, status.st_size),
 			  0);
 		return NULL;
 	}
-	if (recording->is_live)
+	if (is_stream)
 		TRY(spool(name, preamble, fd));
 	u64 file_size = lseek(*fd, 0, SEEK_END);
 	TRY(read_file_header(recording, *fd, file_size));
@@ -78,13 +75,23 @@ static struct error *open_main_input(struct reader *reader, const char *name, in
 	return NULL;
 }
 
+static int open_part(const struct recording *recording, const char *name, unsigned number)
+{
+	if (!recording->pack.parts.count)
+		return open(name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	errno = ENOENT;
+	return number + 1 < recording->pack.parts.count ?
+		       fcntl(recording->pack.parts.items[number + 1], F_DUPFD_CLOEXEC, 0) :
+		       -1;
+}
+
 /* `perf record --threads` writes data.0, data.1 and so on beside the file that has the header. */
 static struct error *open_siblings(struct reader *reader)
 {
 	struct recording *recording = &reader->recording;
 	for (unsigned number = 0;; number++) {
 		const char *name = arena_format(&recording->arena, "%s/data.%u", recording->directory, number);
-		int fd = open(name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+		int fd = open_part(recording, name, number);
 		if (fd < 0 && errno != ENOENT)
 			return error_from_errno(name);
 		if (fd < 0 && !number && recording->metadata.directory_version)
@@ -116,6 +123,8 @@ static struct error *open_inputs(struct reader *reader, const char *path)
 		return error_from_errno(name);
 	TRY(open_main_input(reader, name, &fd));
 	fd = -1;
+	if (recording->pack.parts.count > 1)
+		recording->directory = recording->name;
 	if (!recording->directory && recording->metadata.directory_version)
 		recording->directory = dirname(arena_string(&recording->arena, path));
 	return recording->directory ? open_siblings(reader) : NULL;
@@ -225,6 +234,7 @@ void reader_close(struct reader *reader)
 	struct recording *recording = &reader->recording;
 	events_free(&recording->events);
 	vector_free(&recording->descriptions);
+	pack_close(&recording->pack);
 	damage_free(&recording->damage);
 	arena_free(&recording->arena);
 }

@@ -4,6 +4,7 @@
 #include "base/vector.h"
 #include "format/damage.h"
 #include "format/events.h"
+#include "format/pack.h"
 
 #include <time.h>
 
@@ -35,6 +36,7 @@ struct recording {
 	VECTOR(struct event_description) descriptions;
 	struct tracing tracing;
 	u64 unknown_features;
+	struct pack pack; /* if it came in one */
 	struct damage damage;
 	struct arena arena;
 };

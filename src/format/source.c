@@ -1,6 +1,6 @@
 #include "format/source.h"
 
-#include "base/memory.h"
+#include "base/decompress.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -11,9 +11,6 @@
 #define BUFFER_SIZE KIB(512)
 /* Past this backlog a window gives its pages back once it is scanned, and takes them again when it is used. */
 #define MOST_RESIDENT MIB(32)
-/* Stack dumps that are nearly all alike shrink about 2,000 times. More than this is a bomb. */
-enum { MOST_EXPANSION = 4096 };
-#define FREE_EXPANSION MIB(64)
 /* The window of perf's highest compression level. */
 enum { LARGEST_WINDOW_LOG = 27 };
 
@@ -114,8 +111,8 @@ static size_t read_more(struct source *source, size_t room)
 
 static size_t decompress_more(struct source *source, size_t room)
 {
-	if (source->end_offset > FREE_EXPANSION + MOST_EXPANSION * source->fed) {
-		source->failure = "it expands more than 4096 times";
+	if (is_bomb(source->fed, source->end_offset)) {
+		source->failure = BOMB_MESSAGE;
 		return 0;
 	}
 	ZSTD_outBuffer output = { .dst = (u8 *)source->end, .size = room };

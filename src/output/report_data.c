@@ -18,6 +18,8 @@ static struct value value_of(const struct row_key *key, enum sort_key column)
 		[KEY_CPU] = { .number = key->context.cpu },
 		[KEY_DSO] = { key->dso },
 		[KEY_SYMBOL] = { key->symbol },
+		[KEY_SRCLINE] = { key->line },
+		[KEY_SRCFILE] = { key->file },
 	};
 	return values[column];
 }

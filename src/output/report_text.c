@@ -5,8 +5,10 @@
 enum { PERCENT_WIDTH = 8, COUNT_WIDTH = 12 };
 
 static const char *const headings[KEY_COUNT] = {
-	[KEY_COMM] = "Command", [KEY_PID] = "    Pid:Command", [KEY_TID] = "    Tid:Command",
-	[KEY_CPU] = "CPU",	[KEY_DSO] = "Shared Object",   [KEY_SYMBOL] = "Symbol",
+	[KEY_COMM] = "Command",	       [KEY_PID] = "    Pid:Command",
+	[KEY_TID] = "    Tid:Command", [KEY_CPU] = "CPU",
+	[KEY_DSO] = "Shared Object",   [KEY_SYMBOL] = "Symbol",
+	[KEY_SRCLINE] = "Source:Line", [KEY_SRCFILE] = "Source File",
 };
 
 struct page {
@@ -36,6 +38,10 @@ static void put_cell(struct buffer *out, const struct profile *profile, const st
 		break;
 	case KEY_CPU:
 		put_format(out, "%03d", key->context.cpu);
+		break;
+	case KEY_SRCLINE:
+	case KEY_SRCFILE:
+		put_printable(out, column == KEY_SRCLINE ? key->line : key->file);
 		break;
 	case KEY_DSO:
 		put_printable(out, key->dso);

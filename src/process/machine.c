@@ -70,6 +70,55 @@ static void apply_kernel_mmap(struct machine *machine, const struct perfsift_rec
 	add_mapping(machine, KERNEL_PID, mapping, at);
 }
 
+static void map_jit_code(struct machine *machine, struct jit_log *log, u64 time)
+{
+	for (; log->next < log->end && log->next->time <= time; log->next++) {
+		const struct code_load *load = log->next;
+		struct moment at = { load->time }, latest = (*latest_space(machine, log->pid))->version.since;
+		add_mapping(machine, log->pid,
+			    (struct mapping){ load->address, range_end(load->address, load->size),
+					      load->address - load->offset, log->binary },
+			    is_before(at, latest) ? latest : at);
+	}
+}
+
+void machine_advance(struct machine *machine, u64 time)
+{
+	LOCK_SCOPE(&machine->mutex);
+	size_t kept = 0;
+	FOR_EACH (log, &machine->jit_logs) {
+		map_jit_code(machine, log, time);
+		if (log->next < log->end)
+			machine->jit_logs.items[kept++] = *log;
+	}
+	machine->jit_logs.count = kept;
+}
+
+static void start_jit_log(struct machine *machine, u32 pid, struct binary *binary)
+{
+	binary_load(binary);
+	const struct jitdump *dump = binary->tables;
+	if (dump && dump->loads.count)
+		vector_push(&machine->jit_logs,
+			    (struct jit_log){ pid, binary, dump->loads.items, dump->loads.items + dump->loads.count });
+}
+
+/* A compiler may log code first and make its memory executable after, which shows as a new mapping over that code. */
+static const struct mapping *keep_jit_code(struct machine *machine, const struct mapping *space,
+					   const struct mapping *old, struct mapping over)
+{
+	if (!old)
+		return space;
+	if (over.start < old->start)
+		space = keep_jit_code(machine, space, old->below, over);
+	if (over.end > old->end)
+		space = keep_jit_code(machine, space, old->above, over);
+	bool is_covered = old->start < over.end && over.start < old->end;
+	return is_covered && old->binary && old->binary->kind == &jitdump_kind ?
+		       space_map(space, *old, &machine->arena) :
+		       space;
+}
+
 static void apply_mmap(struct machine *machine, const struct perfsift_record *record, struct moment at)
 {
 	const struct perfsift_mmap *mmap = &record->mmap;
@@ -77,8 +126,16 @@ static void apply_mmap(struct machine *machine, const struct perfsift_record *re
 	u64 bias = binary->kind == &vdso_kind ? mmap->start :
 		   binary->kind->is_file      ? mmap->start - mmap->file_offset :
 						0;
-	add_mapping(machine, (u32)mmap->pid,
-		    (struct mapping){ mmap->start, range_end(mmap->start, mmap->size), bias, binary }, at);
+	struct mapping mapping = { mmap->start, range_end(mmap->start, mmap->size), bias, binary };
+	if (binary->kind == &jitdump_kind) {
+		start_jit_log(machine, mmap->pid, binary);
+		mapping.binary = NULL;
+	}
+	const struct space_version *latest = *latest_space(machine, (u32)mmap->pid);
+	const struct mapping *space = space_map(latest->space, mapping, &machine->arena);
+	set_space(machine, (u32)mmap->pid,
+		  binary->kind == &jit_kind ? keep_jit_code(machine, space, latest->space, mapping) : space,
+		  latest->before_exec, at);
 }
 
 static void apply_comm(struct machine *machine, const struct perfsift_record *record, struct moment at)
@@ -115,6 +172,8 @@ static void apply_ksymbol(struct machine *machine, const struct perfsift_ksymbol
 void machine_apply(struct machine *machine, const struct perfsift_record *record, struct moment at)
 {
 	unsigned mode = cpu_mode_of(record->misc);
+	if (machine->jit_logs.count)
+		machine_advance(machine, at.time);
 	LOCK_SCOPE(&machine->mutex);
 	switch (record->type) {
 	case PERFSIFT_MMAP:
@@ -166,6 +225,7 @@ void machine_free(struct machine *machine)
 	map_free(&machine->threads);
 	map_free(&machine->processes);
 	map_free(&machine->cgroups);
+	vector_free(&machine->jit_logs);
 	interner_free(&machine->names);
 	arena_free(&machine->arena);
 }

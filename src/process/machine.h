@@ -7,6 +7,7 @@
 
 #include "base/map.h"
 #include "binary/catalog.h"
+#include "binary/jitdump.h"
 #include "process/history.h"
 #include "process/space.h"
 
@@ -22,6 +23,13 @@ struct space_version {
 	const struct mapping *before_exec;
 };
 
+/* A jitdump whose later loads are yet to be applied. */
+struct jit_log {
+	u32 pid;
+	struct binary *binary;
+	const struct code_load *next, *end;
+};
+
 /* Starts zeroed but for `catalog`. */
 struct machine {
 	struct catalog *catalog;
@@ -29,6 +37,7 @@ struct machine {
 	MAP(struct name_version *) threads;
 	MAP(struct space_version *) processes;
 	MAP(const char *) cgroups;
+	VECTOR(struct jit_log) jit_logs;
 	struct interner names;
 	struct arena arena;
 };
@@ -37,6 +46,8 @@ struct machine {
 #define KERNEL_PID BIT(32)
 
 void machine_apply(struct machine *machine, const struct perfsift_record *record, struct moment at);
+/* Maps the code that jitdumps have up to `time`. Needed only while there are `jit_logs`. */
+void machine_advance(struct machine *machine, u64 time);
 void machine_free(struct machine *machine);
 /* Some version of that thread or process, to start a search from. */
 const struct name_version *machine_thread(struct machine *machine, i32 tid);

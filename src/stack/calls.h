@@ -8,6 +8,7 @@ enum call_kind {
 	CALL_EXACT, /* where a thread was interrupted */
 	CALL_RETURN, /* where it will return to, just after a call */
 	CALL_ENTRY, /* where it entered the kernel */
+	CALL_UNWOUND, /* found by unwinding, and so an address within the instruction */
 };
 
 struct call {
@@ -17,6 +18,15 @@ struct call {
 };
 
 typedef VECTOR(struct call) call_vector;
+
+/* Why a stack stops short of its root. */
+enum cut { CUT_NONE, CUT_SMALL_DUMP, CUT_NO_RULES, CUT_NO_BINARY, CUT_UNREADABLE, CUT_ARCHITECTURE, CUT_COUNT };
+
+/* The outermost call of such a stack. Its mode is none of perf's, and nothing is mapped in it. */
+static inline struct call cut_call(enum cut cut)
+{
+	return (struct call){ 0, PERF_RECORD_MISC_CPUMODE_MASK + cut, CALL_EXACT };
+}
 
 static inline bool is_same_call(struct call a, struct call b)
 {

@@ -1,6 +1,15 @@
 #include "stack/frames.h"
 
+#include "base/text.h"
 #include "format/abi.h"
+
+static const char *const cut_labels[CUT_COUNT] = {
+	[CUT_SMALL_DUMP] = "[truncated: stack dump too small]",
+	[CUT_NO_RULES] = "[truncated: no unwind rules]",
+	[CUT_NO_BINARY] = "[truncated: missing binary]",
+	[CUT_UNREADABLE] = "[truncated: unreadable stack]",
+	[CUT_ARCHITECTURE] = "[truncated: unsupported architecture]",
+};
 
 static u32 add_frame(struct frames *frames, struct frame frame, const char *label)
 {
@@ -19,6 +28,10 @@ void frames_init(struct frames *frames)
 	frames->chunks = NEW_ARRAY(struct frame *, FRAME_CHUNKS);
 	for (unsigned mode = 0; mode <= PERF_RECORD_MISC_CPUMODE_MASK; mode++)
 		add_frame(frames, (struct frame){ .mode = mode }, UNKNOWN_LABEL);
+	for (int cut = CUT_NONE + 1; cut < CUT_COUNT; cut++)
+		add_frame(frames,
+			  (struct frame){ .symbol.kind = SYMBOL_UNNAMED, .mode = PERF_RECORD_MISC_USER, .cut = cut },
+			  cut_labels[cut]);
 }
 
 void frames_free(struct frames *frames)
@@ -27,6 +40,8 @@ void frames_free(struct frames *frames)
 		free(frames->chunks[i]);
 	free(frames->chunks);
 	map_free(&frames->ids);
+	interner_free(&frames->refinements);
+	vector_free(&frames->refined_ids);
 	interner_free(&frames->labels);
 }
 
@@ -63,8 +78,27 @@ u32 frame_id_of(struct frames *frames, struct binary *binary, struct symbol symb
 	return *id;
 }
 
+u32 refined_frame_id(struct frames *frames, u32 base, const char *inlined, const char *file, u32 line)
+{
+	LOCK_SCOPE(&frames->mutex);
+	struct frame frame = *frame_at(frames, base);
+	frame.file = file ? intern_string(&frames->labels, file) : NULL;
+	frame.line = line;
+	if (inlined) {
+		frame.label = intern_string(&frames->labels, inlined);
+		frame.caller = base;
+	}
+	u64 key[] = { (u64)base << 32 | line, (uintptr_t)frame.file, inlined ? (uintptr_t)frame.label : 0 };
+	u32 index = intern(&frames->refinements, key, sizeof(key));
+	if (index == frames->refined_ids.count)
+		vector_push(&frames->refined_ids, add_frame(frames, frame, frame.label));
+	return frames->refined_ids.items[index];
+}
+
 const char *why_unknown(const struct frame *frame)
 {
+	if (frame->cut)
+		return "it only marks where the stack stops short";
 	if (!frame->binary)
 		return is_guest_mode(frame->mode) ? "it is in a guest" : "nothing was mapped there";
 	if (frame->binary->problem)
@@ -82,10 +116,17 @@ const char *frame_binary_name(const struct frame *frame)
 	return UNKNOWN_LABEL;
 }
 
+const char *frame_file(const struct frame *frame, bool is_whole_path)
+{
+	if (!frame->file)
+		return "??";
+	return is_whole_path ? frame->file : base_name(frame->file);
+}
+
 void put_frame_title(struct buffer *out, const struct frame *frame)
 {
 	const char *binary = frame_binary_name(frame);
-	if (frame->symbol.kind >= SYMBOL_UNNAMED)
+	if (frame->symbol.kind >= SYMBOL_UNNAMED || frame->caller)
 		put_bytes(out, frame->label, frame->label_size);
 	else
 		put_format(out, binary[0] == '[' ? "%s" : "[%s]", binary);

@@ -87,7 +87,7 @@ u32 resolver_look_up(struct resolver *resolver, const struct window *window, str
 	struct binary *binary = window->mapping->binary;
 	u64 offset = call.address - window->mapping->bias;
 	bool is_return = call.kind == CALL_RETURN;
-	u64 key = ((u64)window->directory->id << WINDOW_BITS | offset % WINDOW_SIZE) << 1 | is_return;
+	u64 key = place_key(window, call.address) << 1 | is_return;
 	const u32 *known = map_find(&resolver->leftovers, key);
 	if (known)
 		return *known;

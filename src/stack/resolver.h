@@ -84,6 +84,12 @@ ALWAYS_INLINE const struct window *window_of(struct resolver *resolver, const st
 	return resolver_open_window(resolver, view, call);
 }
 
+/* Stands for one place in one binary, in whichever process. */
+static inline u64 place_key(const struct window *window, u64 address)
+{
+	return (u64)window->directory->id << WINDOW_BITS | (address - window->start + window->skipped);
+}
+
 /* `window` is what window_of() gave for `call`. */
 ALWAYS_INLINE u32 frame_in(struct resolver *resolver, const struct window *window, struct call call)
 {

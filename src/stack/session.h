@@ -13,6 +13,9 @@
 #include "stack/filter.h"
 #include "stack/frames.h"
 
+/* Which frames of a stack show the functions that were inlined in them. */
+enum inlining { INLINE_UNWOUND, INLINE_ALL, INLINE_NONE };
+
 struct session_options {
 	const char *path;
 	enum record_order order;
@@ -21,6 +24,7 @@ struct session_options {
 	struct filter filter; /* the session takes it over */
 	unsigned threads; /* 0 for the default */
 	size_t max_stack; /* 0 for no limit */
+	enum inlining inlining;
 	/* Called before each batch, by one thread at a time. `total` is 0 for a pipe. At the end `done` is all ones. */
 	void (*on_progress)(void *context, u64 done, u64 total);
 	void *progress_context;
@@ -44,6 +48,7 @@ struct session {
 	struct frames frames;
 	bool is_filtered, follows_processes;
 	atomic_bool has_kept_samples; /* a sample passed the filter */
+	_Atomic u64 unwound[CUT_COUNT], unwound_by_frame_pointer; /* numbers of stacks */
 
 	pthread_mutex_t mutex; /* for these two */
 	bool has_reader;

@@ -10,6 +10,7 @@ struct worker *worker_new(struct session *session, bool is_ordered)
 	worker->viewer.machine = &session->machine;
 	worker->record = &worker->decoder.record;
 	resolver_init(&worker->resolver, &session->frames);
+	worker->sources.resolver = worker->unwinder.resolver = &worker->resolver;
 	return worker;
 }
 
@@ -24,6 +25,8 @@ void worker_free(struct worker *worker)
 	decoder_free(&worker->decoder);
 	viewer_free(&worker->viewer);
 	resolver_free(&worker->resolver);
+	sources_free(&worker->sources);
+	unwinder_free(&worker->unwinder);
 	for (size_t i = 0; i < VIEW_SLOTS; i++)
 		vector_free(&worker->stacks[i].calls);
 	vector_free(&worker->spare_calls);
@@ -95,11 +98,24 @@ static size_t count_common_callers(const call_vector *a, const call_vector *b)
 	return count;
 }
 
+static void add_user_calls(struct worker *worker, call_vector *calls)
+{
+	struct session *session = worker->session;
+	if (!worker->unwinder.abi)
+		worker->unwinder.abi = abi_named(recorded_arch(session->recording));
+	struct unwinding result = unwind(&worker->unwinder, worker->view, worker->record, calls);
+	session->unwound[result.cut]++;
+	if (result.followed_frame_pointer)
+		session->unwound_by_frame_pointer++;
+}
+
 const struct sampled_stack *worker_stack(struct worker *worker)
 {
 	size_t limit = worker->session->options.max_stack;
 	call_vector calls = worker->spare_calls;
 	read_callchain(worker->record, &calls);
+	if (unlikely(needs_unwinding(worker->record, &calls)))
+		add_user_calls(worker, &calls);
 	if (limit)
 		calls.count = MIN(calls.count, limit);
 	struct sampled_stack *stack = &worker->stacks[view_slot(worker->view->tid)];

@@ -8,7 +8,8 @@
 #pragma once
 
 #include "stack/read_ahead.h"
-#include "stack/resolver.h"
+#include "stack/sources.h"
+#include "stack/unwind.h"
 
 struct weight {
 	u64 samples, period;
@@ -44,6 +45,8 @@ struct worker {
 	struct decoder decoder;
 	struct viewer viewer;
 	struct resolver resolver;
+	struct sources sources;
+	struct unwinder unwinder;
 	struct sampled_stack stacks[VIEW_SLOTS];
 	call_vector spare_calls;
 	/* By event: the samples in the chosen time and CPUs that were filtered out by thread or by function. */
@@ -67,6 +70,20 @@ bool worker_next_expanded(struct worker *worker);
 bool worker_passes_filter(struct worker *worker);
 /* Call it once for a sample, or not at all. */
 const struct sampled_stack *worker_stack(struct worker *worker);
+
+/* WITH_INLINES if that call of a stack shows them; else 0. */
+ALWAYS_INLINE unsigned worker_inlines(const struct worker *worker, struct call call)
+{
+	enum inlining inlining = worker->session->options.inlining;
+	return inlining == INLINE_ALL || (inlining == INLINE_UNWOUND && call.kind == CALL_UNWOUND) ? WITH_INLINES : 0;
+}
+
+/* As detailed_frame_of(), for the current sample, and quick when there are no details. */
+ALWAYS_INLINE u32 worker_frame(struct worker *worker, struct call call, unsigned details)
+{
+	return likely(!details) ? frame_of(&worker->resolver, worker->view, call) :
+				  detailed_frame_of(&worker->sources, worker->view, call, details);
+}
 
 /* The batch's next record of any type, unfiltered. */
 ALWAYS_INLINE bool worker_next_record(struct worker *worker)

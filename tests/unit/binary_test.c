@@ -2,8 +2,6 @@
 #include "binary/perf_map.h"
 #include "unit.h"
 
-#include <sys/mman.h>
-
 enum { ADDRESSES = 300 };
 
 static void an_answer_holds_as_far_as_its_probe_says(void **state)
@@ -29,14 +27,6 @@ static void an_answer_holds_as_far_as_its_probe_says(void **state)
 	}
 }
 
-static void load_map(struct perf_map *map, const struct buffer *text)
-{
-	AUTO_CLOSE int fd = memfd_create("map", 0);
-	AUTO_FREE char *path = format_string("/proc/self/fd/%d", fd);
-	assert_true(write_all(fd, text->bytes, text->size));
-	assert_true(perf_map_load(map, path));
-}
-
 static void a_jit_address_with_two_names_has_none(void **state)
 {
 	for (u64 trial = 0; trial < 200; trial++) {
@@ -49,8 +39,8 @@ static void a_jit_address_with_two_names_has_none(void **state)
 			for (u64 address = start; address < start + size; address++)
 				names[address] |= BIT(name);
 		}
-		AUTO(perf_map_free) struct perf_map map = { 0 };
-		load_map(&map, &text);
+		AUTO(perf_map_free) struct perf_map map = { { (u8 *)text.bytes, text.size, CONTENT_BORROWED } };
+		perf_map_parse(&map);
 		for (u64 address = 0; address < COUNT_OF(names); address++) {
 			bool is_disputed;
 			u32 index = perf_map_find(&map, &(struct probe){ address }, &is_disputed);

@@ -30,6 +30,7 @@ static const struct {
 	[F_SYMOFF] = { "symoff" },
 	[F_DSO] = { "dso" },
 	[F_DSOFF] = { "dsoff" },
+	[F_SRCLINE] = { "srcline", PERF_SAMPLE_IP },
 	[F_IREGS] = { "iregs", PERF_SAMPLE_REGS_INTR, "-I" },
 	[F_UREGS] = { "uregs", PERF_SAMPLE_REGS_USER, "--user-regs" },
 	[F_BRSTACK] = { "brstack" },

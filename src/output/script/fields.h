@@ -26,6 +26,7 @@ enum script_field {
 	F_SYMOFF,
 	F_DSO,
 	F_DSOFF,
+	F_SRCLINE,
 	F_IREGS,
 	F_UREGS,
 	F_BRSTACK,

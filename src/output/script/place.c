@@ -24,7 +24,9 @@ static __attribute__((noinline)) void prepare_frame_text(struct printer *printer
 	struct frame_text *text = &printer->frames.items[id];
 	text->has_name = frame_has_name(frame);
 	text->start = frame->symbol.start;
-	text->name = keep_printable(printer, "", text->has_name ? frame->label : UNKNOWN_LABEL, "", &text->name_size);
+	text->name = keep_printable(printer, "",
+				    text->has_name || frame->cut || frame->caller ? frame->label : UNKNOWN_LABEL, "",
+				    &text->name_size);
 	text->binary =
 		keep_printable(printer, " (", frame->binary ? frame->binary->long_name : frame_binary_name(frame), ")",
 			       &text->binary_size);
@@ -38,14 +40,18 @@ ALWAYS_INLINE void put_kept(struct buffer *out, const char *text, size_t size)
 	out->size += size;
 }
 
+static struct place place_at(struct printer *printer, const struct window *window, u64 address, u32 id)
+{
+	if (unlikely(id >= printer->frames.count || !printer->frames.items[id].name))
+		prepare_frame_text(printer, id);
+	return (struct place){ address, window ? window->mapping : NULL, &printer->frames.items[id] };
+}
+
 struct place place_of(struct printer *printer, struct call call)
 {
 	struct worker *worker = printer->worker;
 	const struct window *window = window_of(&worker->resolver, worker->view, call);
-	u32 id = frame_in(&worker->resolver, window, call);
-	if (unlikely(id >= printer->frames.count || !printer->frames.items[id].name))
-		prepare_frame_text(printer, id);
-	return (struct place){ call.address, window ? window->mapping : NULL, &printer->frames.items[id] };
+	return place_at(printer, window, call.address, frame_in(&worker->resolver, window, call));
 }
 
 struct place place_of_any(struct printer *printer, u64 address)
@@ -89,4 +95,41 @@ void put_place(struct printer *printer, const struct place *place)
 		put_symbol(printer, place, shows(printer, F_SYMOFF));
 	}
 	put_binary(printer, place);
+}
+
+static void put_source_line(struct printer *printer, const struct place *place, const struct frame *frame)
+{
+	struct buffer *out = &printer->out;
+	if (!place->mapping)
+		return;
+	put_string(out, "\n  ");
+	put_printable(out,
+		      frame->file ? frame_file(frame, printer->options->has_full_paths) : frame_binary_name(frame));
+	put_char(out, frame->file ? ':' : '[');
+	(frame->file ? put_decimal : put_hex)(out, frame->file ? frame->line : place->address - place->mapping->bias);
+	if (!frame->file)
+		put_char(out, ']');
+}
+
+void put_detailed_call(struct printer *printer, char indent, struct call call, u32 id)
+{
+	struct worker *worker = printer->worker;
+	const struct window *window = window_of(&worker->resolver, worker->view, call);
+	for (;;) {
+		const struct frame *frame = frame_at(&worker->session->frames, id);
+		struct place place = place_at(printer, window, call.address, id);
+		put_char(&printer->out, indent);
+		put_hex_padded(&printer->out, call.address, 16, ' ');
+		if (shows(printer, F_SYM)) {
+			put_char(&printer->out, ' ');
+			put_symbol(printer, &place, shows(printer, F_SYMOFF));
+		}
+		if (!frame->caller)
+			put_binary(printer, &place);
+		if (shows(printer, F_SRCLINE))
+			put_source_line(printer, &place, frame);
+		if (!(id = frame->caller))
+			return;
+		put_string(&printer->out, " (inlined)\n");
+	}
 }

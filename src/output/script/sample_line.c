@@ -69,6 +69,15 @@ static __attribute__((noinline)) void put_memory_fields(struct printer *printer,
 
 ALWAYS_INLINE void put_call(struct printer *printer, char indent, struct call call)
 {
+	struct worker *worker = printer->worker;
+	unsigned details = shows(printer, F_SRCLINE) ? WITH_LINES : 0;
+	if (indent == '\t' && shows(printer, F_SYM))
+		details |= worker_inlines(worker, call);
+	if (unlikely(details)) {
+		put_detailed_call(printer, indent, call,
+				  detailed_frame_of(&worker->sources, worker->view, call, details));
+		return;
+	}
 	put_char(&printer->out, indent);
 	put_hex_padded(&printer->out, call.address, 16, ' ');
 	if (printer->fields & (BIT(F_SYM) | BIT(F_DSO))) {

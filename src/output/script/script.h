@@ -7,6 +7,7 @@
 
 struct script_options {
 	struct script_fields fields;
+	bool has_full_paths; /* of source files */
 	bool hides_stacks;
 	bool shows_nanoseconds;
 	enum { TIME_AS_RECORDED, TIME_SINCE_FIRST, TIME_SINCE_PREVIOUS } time_base;

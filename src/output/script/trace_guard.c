@@ -1,8 +1,15 @@
 #include "output/script/trace_guard.h"
 
+#include "base/intern.h"
+#include "base/map.h"
 #include "base/text.h"
 
 #include <ctype.h>
+#include <errno.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 enum { LONGEST_LENGTH_FIELD = 4096, LONGEST_RUN = 1 << 16, DEEPEST_EXPRESSION = 200 };
 #define UNBOUNDED UINT32_MAX
@@ -42,13 +49,46 @@ static bool refers_only_to_its_fields(const char *text, const char *print, const
 	return is_sound;
 }
 
+/* Some broken expressions crash the parser itself, and no check short of a second parser finds them all. */
+static bool survives_in_a_child(const char *text, const char *system)
+{
+	int verdict[2];
+	if (pipe(verdict) != 0)
+		return false;
+	pid_t child = fork();
+	if (!child) {
+		prctl(PR_SET_DUMPABLE, 0);
+		signal(SIGSEGV, SIG_DFL);
+		struct tep_event *event;
+		tep_parse_format(tep_alloc(), &event, text, strlen(text), system);
+		_exit(write(verdict[1], "", 1) != 1);
+	}
+	close(verdict[1]);
+	bool survives = TEMP_FAILURE_RETRY(read(verdict[0], &(char){ 0 }, 1)) == 1;
+	close(verdict[0]);
+	if (child > 0)
+		TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
+	return survives;
+}
+
+/* Each worker parses for itself, but one trial serves them all. */
+static bool passes_trial(const char *text, const char *system)
+{
+	enum { UNTRIED, PASSED, FAILED };
+	static MAP(u8) verdicts;
+	u8 *verdict = map_at(&verdicts, hash_bytes(text, strlen(text)));
+	if (*verdict == UNTRIED)
+		*verdict = survives_in_a_child(text, system) ? PASSED : FAILED;
+	return *verdict == PASSED;
+}
+
 bool is_safe_to_parse(perfsift_bytes format, const char *system)
 {
 	if (!format.count || !is_plain_text((const char *)format.items, format.count))
 		return false;
 	AUTO_FREE char *text = format_string("%.*s", (int)format.count, (const char *)format.items);
 	const char *print = strstr(text, PRINT_LABEL);
-	return print && refers_only_to_its_fields(text, print, system);
+	return print && refers_only_to_its_fields(text, print, system) && passes_trial(text, system);
 }
 
 struct checker {

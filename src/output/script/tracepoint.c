@@ -63,6 +63,7 @@ static struct trace_printer *trace_printer_new(struct worker *worker)
 	printer->worker = worker;
 	printer->padded = allocate(GUARDED_SIZE, 1);
 	vector_push(&printer->text_ends, 0);
+	buffer_room(&printer->texts, 1);
 	trace_seq_init(&printer->printed);
 	LOCK_SCOPE(&parser_mutex);
 	printer->tep = tep_alloc();

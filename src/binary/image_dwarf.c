@@ -1,0 +1,81 @@
+/* The parts of an image that libdw reads, each behind its lock: source lines, and unwind rules. */
+#include "binary/image.h"
+
+#include <sys/resource.h>
+
+static size_t memory_budget(const struct catalog *catalog)
+{
+	struct rlimit limit;
+	if (catalog->options.memory_limit)
+		return catalog->options.memory_limit;
+	u64 memory = (u64)sysconf(_SC_PHYS_PAGES) * getpagesize();
+	return (getrlimit(RLIMIT_AS, &limit) == 0 ? MIN(memory, limit.rlim_cur) : memory) / 4;
+}
+
+/* The image's lock is held. */
+static void account_for_source(struct image *image)
+{
+	size_t size = image->source ? debug_info_size(image->source) : 0;
+	image->binary->catalog->source_size += size - image->source_size;
+	image->source_size = size;
+}
+
+/* The one that has gone unused longest, other than `busy`, with its lock held; or NULL. */
+static struct image *lock_idlest(struct catalog *catalog, const struct image *busy)
+{
+	LOCK_SCOPE(&catalog->mutex);
+	struct image *idlest = NULL;
+	FOR_EACH (image, &catalog->images)
+		if (*image != busy && (*image)->last_use && (!idlest || (*image)->last_use < idlest->last_use))
+			idlest = *image;
+	return idlest && pthread_mutex_trylock(&idlest->source_mutex) == 0 ? idlest : NULL;
+}
+
+static void make_room(struct catalog *catalog, const struct image *busy)
+{
+	/* A pack is written from the files that are open. */
+	for (struct image *idlest; !catalog->options.notes_files && catalog->source_size > memory_budget(catalog) &&
+				   (idlest = lock_idlest(catalog, busy));) {
+		debug_info_close(MOVE(idlest->source));
+		account_for_source(idlest);
+		idlest->last_use = 0;
+		catalog->source_drops++;
+		pthread_mutex_unlock(&idlest->source_mutex);
+	}
+}
+
+void image_find_source(struct image *image, struct probe *probe, bool wants_lines, struct source_chain *source)
+{
+	struct catalog *catalog = image->binary->catalog;
+	const struct elf_file *debug = image_dwarf_file(image);
+	if (!debug)
+		return;
+	LOCK_SCOPE(&image->source_mutex);
+	if (!image->source && !image->has_no_source)
+		image->source = debug_info_open(image->binary, image->file, debug);
+	image->has_no_source = !image->source;
+	if (!image->source)
+		return;
+	debug_info_find(image->source, probe, wants_lines, source);
+	struct debug_faults faults = debug_info_faults(image->source);
+	faults.missing_split_units = MAX(faults.missing_split_units, image->faults.missing_split_units);
+	image->faults = faults;
+	image->last_use = ++catalog->source_uses;
+	if (debug_info_size(image->source) != image->source_size) {
+		account_for_source(image);
+		make_room(catalog, image);
+	}
+}
+
+struct unwind_rule image_find_rule(struct image *image, struct probe *probe, struct arena *arena)
+{
+	enum { ENTRY_CODE_SIZE = 128 };
+	const struct elf_file *debug = image_dwarf_file(image);
+	LOCK_SCOPE(&image->cfi_mutex);
+	struct unwind_rule rule = cfi_find(&image->cfi, image->file, debug, probe, arena);
+	/* The dynamic linker's entry point has no rule to say that it is the outermost frame. */
+	if (rule.kind == RULE_NONE && image->file->header.e_entry &&
+	    probe->address - image->file->header.e_entry < ENTRY_CODE_SIZE)
+		rule.kind = RULE_OUTERMOST;
+	return rule;
+}

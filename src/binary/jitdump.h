@@ -1,0 +1,22 @@
+/* The jit-PID.dump file, in which a JIT compiler logs its code with the time at which each piece came to be. */
+#pragma once
+
+#include "binary/binary.h"
+#include "binary/perf_map.h"
+
+struct code_load {
+	u64 time; /* on the recording's clock; 0 if the clocks differ */
+	u64 address, size;
+	u64 offset; /* by which the binary knows it */
+};
+
+/* The tables of a binary of jitdump_kind. */
+struct jitdump {
+	struct perf_map map;
+	VECTOR(struct code_load) loads; /* in time order */
+	bool is_cut_short;
+};
+
+/* Reads `map.text`. With `is_timed` each load is known by its place in the file; else by its address. */
+bool jitdump_parse(struct jitdump *dump, bool is_timed);
+void jitdump_free(struct jitdump *dump);

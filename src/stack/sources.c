@@ -1,0 +1,60 @@
+#include "stack/sources.h"
+
+#include "binary/demangle.h"
+#include "binary/image.h"
+
+static u32 add_levels(struct frames *frames, u32 function, const struct source_chain *source, unsigned details)
+{
+	bool keeps_mangled = frame_at(frames, function)->binary->catalog->options.keep_mangled;
+	size_t count = details & WITH_INLINES ? source->frames.count : 1;
+	AUTO(buffer_free) struct buffer label = { 0 };
+	u32 id = function;
+	for (size_t i = count; i-- > 0;) {
+		const struct source_frame *level = &source->frames.items[i];
+		bool is_inlined = i + 1 < count, has_line = details & WITH_LINES && level->file;
+		label.size = 0;
+		if (is_inlined)
+			(keeps_mangled ? put_string : put_demangled)(&label,
+								     level->function ? level->function : UNKNOWN_LABEL);
+		if (is_inlined || has_line)
+			id = refined_frame_id(frames, id, is_inlined ? buffer_string(&label) : NULL,
+					      has_line ? level->file : NULL, has_line ? level->line : 0);
+	}
+	return id;
+}
+
+static u32 look_up(struct sources *sources, const struct window *window, struct call call, unsigned details)
+{
+	struct frames *frames = sources->resolver->frames;
+	u32 function = frame_in(sources->resolver, window, call);
+	struct symbol symbol = frame_at(frames, function)->symbol;
+	u64 offset = call.address - window->mapping->bias;
+	struct probe probe = probe_at(offset - (call.kind == CALL_RETURN && offset != symbol.start));
+	struct image *image = binary_image_at(window->mapping->binary, &probe);
+	struct source_chain *source = &sources->found;
+	source->frames.count = 0;
+	if (source->strings.total > KIB(256))
+		arena_free(&source->strings);
+	if (image)
+		image_find_source(image, &probe, details & WITH_LINES, source);
+	return source->frames.count ? add_levels(frames, function, source, details) : function;
+}
+
+u32 detailed_frame_of(struct sources *sources, const struct view *view, struct call call, unsigned details)
+{
+	const struct window *window = window_of(sources->resolver, view, call);
+	if (!window || !details)
+		return frame_in(sources->resolver, window, call);
+	u32 *id = map_at(&sources->frames,
+			 (place_key(window, call.address) << 2 | details) << 1 | (call.kind == CALL_RETURN));
+	if (unlikely(!*id))
+		*id = look_up(sources, window, call, details);
+	return *id;
+}
+
+void sources_free(struct sources *sources)
+{
+	map_free(&sources->frames);
+	vector_free(&sources->found.frames);
+	arena_free(&sources->found.strings);
+}

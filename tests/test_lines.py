@@ -1,0 +1,190 @@
+"""Source lines and inlined functions, and the files that they come from."""
+
+import json
+import lzma
+import os
+import random
+import re
+import shutil
+import socket
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+
+import writer
+from tools import ROOT, Program, compile_program, counts, perfsift, record, run
+
+BASE = 0x7F0000000000
+
+
+def sampled_at(program, addresses):
+    recording = writer.Recording([writer.Event(sample_type=writer.BASIC | writer.CALLCHAIN)])
+    program.map_into(recording, BASE, build_id=program.build_id())
+    for address in addresses:
+        recording.sample(BASE + address)
+    return recording.save()
+
+
+def our_chains(path, *arguments, **options):
+    """For each sample, each level's file and line, innermost first."""
+    text = perfsift("script", path, "--inline", "-F", "ip,sym,srcline", *arguments, **options).out
+    return [re.findall(r"(?m)^  (\S+:[1-9]\d*)", sample) for sample in text.split("\n\n")[:-1]]
+
+
+def llvm_chains(program, addresses):
+    text = run(
+        "llvm-symbolizer", "--output-style=JSON", "-e", program.path, input=" \n".join(map(hex, addresses)).encode()
+    ).out
+    return [
+        [f"{Path(level['FileName']).name}:{level['Line']}" for level in json.loads(line)["Symbol"] if level["Line"]]
+        for line in text.splitlines()
+    ]
+
+
+def code_addresses(program, count):
+    words = re.search(r" \.text +PROGBITS +(\w+) \w+ (\w+)", run("readelf", "-SW", program.path).out)
+    code = range(int(words[1], 16), int(words[1], 16) + int(words[2], 16))
+    return random.Random(1).sample(code, min(count, len(code)))
+
+
+def agreement(program, count=20000):
+    addresses = code_addresses(program, count)
+    pairs = list(zip(our_chains(sampled_at(program, addresses)), llvm_chains(program, addresses), strict=True))
+    assert any(len(theirs) > 1 for _, theirs in pairs)
+    return sum(ours == theirs for ours, theirs in pairs) / len(pairs)
+
+
+def test_libc_agrees_with_llvm_symbolizer():
+    assert agreement(Program(Path(run("gcc", "-print-file-name=libc.so.6").out.strip()).resolve())) >= 0.999
+
+
+@pytest.mark.parametrize(
+    "compiler, flag", [("g++", f"-gdwarf-{version}") for version in (2, 4, 5)] + [("clang++", "-gdwarf-5")]
+)
+def test_cxx_agrees_with_llvm_symbolizer(compiler, flag):
+    assert agreement(compile_program("shapes.cc", "program", "-O2", flag, compiler=compiler)) >= 0.999
+
+
+def split_off(name="program.debug"):
+    run("objcopy", "--only-keep-debug", "program", name)
+    run("strip", "program")
+
+
+def by_debuglink():
+    split_off()
+    run("objcopy", "--add-gnu-debuglink=program.debug", "program")
+
+
+def by_dwz():
+    shutil.copy("program", "twin")
+    run("dwz", "-m", Path("shared.debug").resolve(), "program", "twin")
+
+
+def by_dwp():
+    run("llvm-dwp", "-e", "program", "-o", "program.dwp")
+    for path in Path().glob("*.dwo"):
+        path.unlink()
+
+
+LAYOUTS = {
+    "zlib": (["-gz=zlib"], lambda: None),
+    "zstd": ([], lambda: run("objcopy", "--compress-debug-sections=zstd", "program")),
+    "debuglink": ([], by_debuglink),
+    "dwz": ([], by_dwz),
+    "dwo": (["-gsplit-dwarf"], lambda: None),
+    "dwo of DWARF 4": (["-gsplit-dwarf", "-gdwarf-4"], lambda: None),
+    "dwp": (["-gsplit-dwarf", "-gdwarf-4"], by_dwp),
+}
+
+
+@pytest.fixture
+def expected():
+    """The addresses of outer(), and their chains when the debug information is in the plainest form."""
+    program = compile_program("inlined.c", "program", "-O2", "-g")
+    start, size = program.symbols()["outer"]
+    addresses = range(start, start + size)
+    chains = llvm_chains(program, addresses)
+    assert max(map(len, chains)) == 3
+    return addresses, chains
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_debug_information_is_found_and_packed_wherever_it_is(layout, expected):
+    flags, rearrange = LAYOUTS[layout]
+    program = compile_program("inlined.c", "program", "-O2", "-g", *flags)
+    rearrange()
+    path = sampled_at(program, expected[0])
+    assert our_chains(path) == expected[1]
+    assert " innermost (inlined)" in perfsift("script", path, "--inline", "-F", "ip,sym").out
+    perfsift("pack", path, "-o", "pack")
+    for name in set(os.listdir()) - {"pack"}:
+        os.unlink(name)
+    assert our_chains("pack") == expected[1]
+
+
+def test_debuginfod_supplies_what_was_stripped(expected):
+    os.mkdir("served")
+    split_off("served/program.debug")
+    path = sampled_at(Program(Path("program").resolve()), expected[0])
+    assert not any(our_chains(path))
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    environment = dict(os.environ, DEBUGINFOD_URLS=f"http://127.0.0.1:{port}", no_proxy="127.0.0.1")
+    with subprocess.Popen(
+        ["debuginfod", "-F", "-p", str(port), "-d", ":memory:", "served"], stderr=subprocess.DEVNULL
+    ) as server:
+        try:
+            for attempt in range(50):
+                time.sleep(0.2)
+                chains = our_chains(path, env=dict(environment, DEBUGINFOD_CACHE_PATH=f"cache{attempt}"))
+                if any(chains):
+                    break
+        finally:
+            server.kill()
+    assert chains == expected[1]
+
+
+def test_mini_debug_info_gives_names(expected):
+    split_off()
+    run("strip", "--strip-debug", "program.debug")
+    Path("mini").write_bytes(lzma.compress(Path("program.debug").read_bytes()))
+    run("objcopy", "--add-section", ".gnu_debugdata=mini", "program")
+    assert counts(sampled_at(Program(Path("program").resolve()), expected[0])) == {"outer": len(expected[0])}
+
+
+def test_the_debug_file_of_another_build_is_never_used(expected):
+    by_debuglink()
+    compile_program("inlined.c", "program.debug", "-O1", "-g")
+    assert not any(our_chains(sampled_at(Program(Path("program").resolve()), expected[0])))
+
+
+@pytest.mark.parametrize("offset, damage", [(4, b"\x09\0"), (12, b"\xff" * 40)], ids=["version", "entries"])
+def test_a_bad_unit_costs_only_its_own_lines(offset, damage):
+    Path("first.c").write_text("int first(int x) { return x + 1; }\n")
+    run("gcc", "-O2", "-g", "first.c", ROOT / "tests/workloads/inlined.c", "-o", "program")
+    program = Program(Path("program").resolve())
+    addresses = [program.address("first"), program.address("outer")]
+    whole = llvm_chains(program, addresses)
+    start = int(re.search(r"\.debug_info +PROGBITS +\w+ (\w+)", run("readelf", "-SW", "program").out)[1], 16)
+    with open("program", "r+b") as file:
+        file.seek(start + offset)
+        file.write(damage)
+    path = sampled_at(program, addresses)
+    assert our_chains(path) == [[], whole[1]]
+    assert counts(path) == {"first": 1, "outer": 1}
+    assert "damaged or of an unknown version" in perfsift("script", path, "-F", "+srcline").err
+
+
+def test_reports_sort_by_line_and_file(expected):
+    path = sampled_at(Program(Path("program").resolve()), expected[0])
+    lines = [chain[0] for chain in expected[1]]
+    assert counts(path, "srcline") == {line: lines.count(line) for line in lines}
+    assert counts(path, "srcfile", "--full-source-path") == {str(ROOT / "tests/workloads/inlined.c"): len(lines)}
+
+
+def test_dropping_debug_information_changes_nothing():
+    program = compile_program("inlined.c", "program", "-O2", "-g")
+    path = record("perf.data", "--call-graph", "dwarf", program.path, event="cpu-clock:u")
+    assert our_chains(path, "--memory-limit", "1") == our_chains(path)

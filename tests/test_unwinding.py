@@ -1,0 +1,100 @@
+"""Stacks from --call-graph dwarf."""
+
+import re
+import struct
+from pathlib import Path
+
+import pytest
+
+import writer
+from tools import Program, compile_program, folded, perfsift, record, run
+
+OPTIMIZED = ["-O2", "-g", "-fomit-frame-pointer"]
+USER_REGISTERS, USER_STACK = 1 << 12, 1 << 13
+
+
+def unwound(program, *arguments, mode="dwarf"):
+    return record("perf.data", "--call-graph", mode, program.path, *arguments, event="cpu-clock:u")
+
+
+def through_outer(*arguments):
+    stacks = [line.rsplit(" ", 1)[0] for line in perfsift("export", *arguments).out.splitlines() if ";outer" in line]
+    assert stacks
+    return stacks
+
+
+@pytest.mark.parametrize("compiler, linker", [("gcc", "bfd"), ("clang", "lld"), ("gcc", "mold")])
+def test_stacks_reach_the_root_through_signals_and_libc(compiler, linker):
+    path = unwound(compile_program("inlined.c", "program", *OPTIMIZED, f"-fuse-ld={linker}", compiler=compiler))
+    stacks = through_outer(path)
+    assert all(stack.startswith("program;_start;") and ";main;" in stack for stack in stacks)
+    for part in ";main;outer;middle;innermost", ";handle;outer;middle", ";compare;outer;middle":
+        assert any(part in stack for stack in stacks)
+    assert all(stack.endswith(";outer") for stack in through_outer(path, "--no-inline"))
+    assert "innermost (inlined)" in perfsift("report", path, "-g", "none").out
+
+
+def test_the_callers_are_those_that_perf_finds(perf612, calls):
+    def stacks(result):
+        return [re.findall(r"(?m)^\t +\w+ (\S+)", sample) for sample in result.out.split("\n\n")]
+
+    arguments = ["script", "-i", unwound(calls), "--no-inline", "-F", "tid,time,ip,sym"]
+    pairs = list(zip(stacks(perfsift(*arguments)), stacks(run(perf612, *arguments)), strict=True))
+    whole = [(ours, theirs) for ours, theirs in pairs if theirs[-1:] == ["_start"] and theirs[0] == "spin"]
+    assert whole and all(len(ours) == len(theirs) and ours[:3] == theirs[:3] for ours, theirs in whole)
+    assert sum(ours[-1:] == ["_start"] for ours, _ in pairs) >= sum(theirs[-1:] == ["_start"] for _, theirs in pairs)
+
+
+def test_a_small_dump_is_marked_and_the_advice_cures_it():
+    program = compile_program("inlined.c", "program", *OPTIMIZED)
+    path = unwound(program, "large")
+    assert all(";[truncated: stack dump too small];with_large_frame;" in stack for stack in through_outer(path))
+    advice = re.search(r"9\d\.\d\d%|100\.00%", perfsift("export", path).err)
+    assert advice and "--call-graph dwarf,65528" in advice.string
+    assert all(";_start;" in stack for stack in through_outer(unwound(program, "large", mode="dwarf,65528")))
+
+
+def test_a_missing_binary_is_marked():
+    program = compile_program("inlined.c", "program", *OPTIMIZED, "-Wl,--build-id=none")
+    path = unwound(program)
+    program.path.unlink()
+    result = perfsift("export", path)
+    assert "program;[truncated: missing binary];[program] " in result.out and "a binary is missing" in result.err
+
+
+def test_frame_pointers_serve_where_there_are_no_rules_and_it_is_said():
+    path = unwound(compile_program("inlined.c", "program", "-fno-asynchronous-unwind-tables"))
+    assert any(re.match("program;_start;.*;main;outer$", stack) for stack in through_outer(path))
+    assert "follow frame pointers" in perfsift("export", path).err
+
+
+ARM64 = """
+.macro function name
+.globl \\name
+.type \\name, %function
+\\name: .cfi_startproc
+.endm
+.macro end name
+.cfi_endproc
+.size \\name, . - \\name
+.endm
+function _start; .cfi_undefined x30; bl caller; nop; end _start
+function caller; str x30, [sp, -32]!; .cfi_def_cfa_offset 32; .cfi_offset x30, -32; bl leaf; nop; end caller
+function leaf; nop; ret; end leaf
+"""
+
+
+def test_arm64_is_unwound_on_any_host_and_signed_addresses_are_stripped():
+    Path("arm.s").write_text(ARM64)
+    run("aarch64-linux-gnu-gcc", "-nostdlib", "-static", "arm.s", "-o", "arm")
+    program = Program(Path("arm").resolve())
+    event = writer.Event(sample_type=writer.BASIC | writer.CALLCHAIN | USER_REGISTERS | USER_STACK, regs_user=7 << 30)
+    recording = writer.Recording([event])
+    recording.features[writer.ARCH] = recording.string("aarch64")
+    recording.comm("arm")
+    program.map_into(recording, 0, build_id=program.build_id())
+    leaf, signature = program.address("leaf"), 0x2B << 48
+    registers = struct.pack("4Q", 2, program.address("caller") + 8, 0x7000, leaf)
+    stack = struct.pack("6Q", 32, program.address("_start") + 4 | signature, 0, 0, 0, 32)
+    recording.sample(leaf, chain=[], rest=registers + stack)
+    assert folded(recording.save()) == {"arm;_start;caller;leaf": 1}
