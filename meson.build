@@ -76,6 +76,7 @@ library_sources = files(
   'src/format/framing.c',
   'src/format/header.c',
   'src/format/kernel_records.c',
+  'src/format/last_time.c',
   'src/format/pack.c',
   'src/format/queue.c',
   'src/format/reader.c',

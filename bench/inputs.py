@@ -10,14 +10,16 @@ DIRECTORY = ROOT / "build/bench"
 WORKLOADS = ROOT / "tests/workloads"
 
 
-def mixed(options: str, seconds: int) -> list[str]:
-    return ["record", *f"-e cpu-clock -F 25000 {options}".split(), str(ROOT / "bench/mixed.sh"), "work", str(seconds)]
+def mixed(options: str, seconds: int, rate: int = 25000) -> list[str]:
+    return ["record", *f"-e cpu-clock -F {rate} {options}".split(), str(ROOT / "bench/mixed.sh"), "work", str(seconds)]
 
 
 RECIPES = {
     "flat": mixed("", 62),
     "stacks": mixed("-g", 25),
     "compressed": mixed("-g -z", 25),
+    "dumps": mixed("--call-graph dwarf -m 4096", 16, rate=2000),
+    "million": mixed("", 21),
     "tracepoints": "sched record --no-all-cpus -- perf bench sched messaging -g 2 -l 9500".split(),
     "small": ["record", "-e", "cpu-clock", "/usr/bin/python3", str(WORKLOADS / "busy.py"), "0.23"],
 }

@@ -20,22 +20,31 @@ class Job:
     name: str
     input: str
     ours: str
-    perfs: str
+    peers: dict[str, str]
     required: float
     goal: float
     most_mb: float = float("inf")
 
 
+def perfs(arguments: str) -> dict[str, str]:
+    return {name: f"{program} {arguments} -i" for name, program in PERFS.items()}
+
+
 FLAT = "report --stdio --no-children -g none"
+SAMPLY = {"samply": f"{ROOT}/build/samply/bin/samply import --save-only -o {DIRECTORY}/samply.json"}
 JOBS = [
-    Job("flat", "flat", "report --stdio", "report --stdio", 25, 50),
-    Job("call-graph", "stacks", "report --stdio", "report --stdio", 25, 50, most_mb=200),
-    Job("folded", "stacks", "export --format folded", "report --stdio --no-children -g folded", 12, 25),
-    Job("script", "stacks", "script", "script", 10, 20),
-    Job("compressed", "compressed", FLAT, FLAT, 8, 12),
-    Job("tracepoints", "tracepoints", "script", "script", 5, 10),
-    Job("small", "small", "report --stdio", "report --stdio", 3, 10),
+    Job("flat", "flat", "report --stdio", perfs("report --stdio"), 25, 50),
+    Job("call-graph", "stacks", "report --stdio", perfs("report --stdio"), 25, 50, most_mb=200),
+    Job("folded", "stacks", "export --format folded", perfs("report --stdio --no-children -g folded"), 12, 25),
+    Job("script", "stacks", "script", perfs("script"), 10, 20),
+    Job("compressed", "compressed", FLAT, perfs(FLAT), 8, 12),
+    Job("tracepoints", "tracepoints", "script", perfs("script"), 5, 10),
+    Job("small", "small", "report --stdio", perfs("report --stdio"), 3, 10),
+    Job("dwarf-folded", "dumps", "export --format folded --no-inline", SAMPLY, 2, 4),
+    Job("dwarf-script", "dumps", "script --inline", {"perf 6.12": perfs("script --inline")["perf 6.12"]}, 8, 15),
 ]
+# Jobs that have no peer, with the most seconds that each may take.
+LONE_JOBS = [("script -F +srcline", "million", 3.0), ("export --format folded", "dumps", float("inf"))]
 
 LIBRARY_JOBS = [
     ("flat samples, in file order", "file", "flat", 50),
@@ -76,7 +85,7 @@ def measure_on(program: str, arguments: str, name: str) -> Cost:
 
 def compare(job: Job) -> bool:
     ours = measure_on(PERFSIFT, job.ours, job.input)
-    peers = {name: measure_on(program, job.perfs, job.input) for name, program in PERFS.items()}
+    peers = {name: measure([*command.split(), str(recording(job.input))]) for name, command in job.peers.items()}
     fastest = min(peers, key=lambda name: peers[name].seconds)
     ratio = peers[fastest].seconds / ours.seconds
     is_met = ratio >= job.required and ours.mb <= job.most_mb
@@ -97,6 +106,16 @@ def show_scaling() -> None:
         )
 
 
+def show_lines() -> bool:
+    print("\n| With lines or inlined functions | Input | Cost |\n| --- | --- | --- |")
+    is_met = True
+    for arguments, name, most_seconds in LONE_JOBS:
+        cost = measure_on(PERFSIFT, arguments, name)
+        is_met &= cost.seconds <= most_seconds
+        print(f"| `{arguments}` | {name} | {cost}{' MISSED' * (cost.seconds > most_seconds)} |")
+    return is_met
+
+
 def show_library() -> bool:
     print("\n| Through the library | Cost | Samples a second | Required |\n| --- | --- | --- | --- |")
     is_met = True
@@ -112,7 +131,7 @@ def show_library() -> bool:
 
 
 def main(chosen: list[str]) -> int:
-    names = [job.name for job in JOBS] + ["library", "scaling"]
+    names = [job.name for job in JOBS] + ["lines", "library", "scaling"]
     if not set(chosen) <= set(names):
         sys.exit(f"The jobs are: {' '.join(names)}")
     jobs = [job for job in JOBS if job.name in (chosen or names)]
@@ -122,6 +141,8 @@ def main(chosen: list[str]) -> int:
         "| Job | Input | perfsift | Fastest peer | Ratio | Required | Goal |\n| --- | --- | --- | --- | --- | --- | --- |"
     )
     met = [compare(job) for job in jobs]
+    if "lines" in (chosen or names):
+        met.append(show_lines())
     if "library" in (chosen or names):
         met.append(show_library())
     if "scaling" in (chosen or names):

@@ -205,3 +205,11 @@ def tracepoints(order):
     for number in numbers:
         r.sample(0, event=number - 1, rest=r.raw(r.pack("HBBi", number, 0, 0, 100) + TRACEPOINTS[number - 1][1](order)))
     return r
+
+
+def jitdump(loads):
+    content = struct.pack("6I2Q", 0x4A695444, 1, 40, 62, 0, 100, 0, 0)
+    for number, (moment, address, name) in enumerate(loads):
+        body = struct.pack("2I4Q", 100, 100, address, address, 16, number) + name + b"\0" + bytes(16)
+        content += struct.pack("2IQ", 0, 16 + len(body), moment) + body
+    return content

@@ -41,8 +41,11 @@ def fields_of(traits):
 
 
 def test_the_fields_equal_perfs(entry, perf612):
+    # Without the binaries, perf shows nothing of a stack dump, and perfsift its first frame and a mark.
+    has_dumps = any(event["attr"]["sample_stack_user"] for event in info(CORPUS / entry["name"], status=None)["events"])
     for fields in fields_of(entry["traits"]):
         arguments = ["script", "-i", CORPUS / entry["name"], "-F", fields, "--ns", "--max-stack", "127"]
+        arguments += ["-G"] * has_dumps
         theirs = run(perf612, *arguments, "-f", "--no-itrace", status=None)
         if theirs.returncode:
             assert entry["confirmed"] == "no" or re.search("simpleperf|hiperf", entry["traits"])

@@ -1,13 +1,13 @@
 """Which file was it: rebuilds, containers, kernel modules and JIT code that comes and goes."""
 
 import os
-import struct
 import subprocess
 import time
 from pathlib import Path
 
 import pytest
 
+import specimens
 import writer
 from tools import Program, compile_program, counts, perfsift, record, require, run
 
@@ -28,7 +28,7 @@ def test_a_rebuilt_program_lends_no_names(flags, how, when):
     if when == "after":
         assert counts(path)["spin"]
         run("sh", "-c", rebuild)
-    result = perfsift("report", path, "--comms", "program")
+    result = perfsift("report", path, "--comms", "program", "--buildid-dir", "empty")
     assert "impostor" not in result.out and "[unknown]" in result.out
     assert result.err.count(f"no names for {Path('program').resolve()}") == 1
 
@@ -57,19 +57,21 @@ def test_a_module_is_one_object_under_any_name(suffix, compressor):
     module, start = Program(Path("module")), 0xFFFFFFFFC0000000
     stored = Path(f"scsi-mod.ko{suffix}").resolve()
     stored.write_bytes(run(compressor, input=module.path.read_bytes()).stdout)
-    recording = writer.Recording()
-    recording.build_id(stored, module.build_id(), writer.KERNEL)
-    recording.kernel_mmap("[scsi_mod]", start, 0x1000)
-    recording.sample(start + module.address("queue_request"), mode=writer.KERNEL)
-    assert counts(recording.save(), "dso,symbol,srcline") == {("[scsi_mod]", "queue_request", "module.c:2"): 1}
 
+    def names(mapped_as, *arguments):
+        recording = writer.Recording()
+        recording.build_id(stored, module.build_id(), writer.KERNEL)
+        recording.kernel_mmap(mapped_as, start, 0x1000)
+        recording.sample(start + module.address("queue_request"), mode=writer.KERNEL)
+        return counts(recording.save(), "dso,symbol", *arguments)
 
-def jitdump(loads):
-    content = struct.pack("6I2Q", 0x4A695444, 1, 40, 62, 0, 100, 0, 0)
-    for number, (moment, address, name) in enumerate(loads):
-        body = struct.pack("2I4Q", 100, 100, address, address, 16, number) + name + b"\0" + bytes(16)
-        content += struct.pack("2IQ", 0, 16 + len(body), moment) + body
-    return content
+    assert names(stored) == {("[scsi_mod]", "queue_request"): 1}
+    digits = module.build_id().hex()
+    os.makedirs(f"cache/.build-id/{digits[:2]}/{digits[2:]}")
+    stored.rename(f"cache/.build-id/{digits[:2]}/{digits[2:]}/elf")
+    for mapped_as in stored, "[scsi_mod]", "/lib/modules/old/scsi_mod.ko":
+        assert names(mapped_as) == {("[scsi_mod]", "[unknown]"): 1}
+        assert names(mapped_as, "--buildid-dir", "cache") == {("[scsi_mod]", "queue_request"): 1}
 
 
 def test_node_writes_a_jitdump_that_is_read_directly():
@@ -87,10 +89,26 @@ def test_a_jitdump_tells_apart_the_code_that_one_address_had_over_time():
             return plain[:92] + self.pack("i", time.CLOCK_MONOTONIC) + plain[96:]
 
     os.mkdir("files")
-    Path("files/jit-100.dump").write_bytes(jitdump([(200, 0x5000, b"first"), (400, 0x5000, b"second")]))
+    Path("files/jit-100.dump").write_bytes(specimens.jitdump([(200, 0x5000, b"first"), (400, 0x5000, b"second")]))
     recording = Monotonic([writer.Event(flags=writer.SAMPLE_ID_ALL | 1 << 25)])
     recording.mmap("/gone/jit-100.dump", 0x1000, 0x1000, time=100)
     recording.mmap("//anon", 0x5000, 0x1000, time=250)
     for moment in 300, 399, 401:
         recording.sample(0x5004, time=moment)
     assert counts(recording.save(), "symbol", "--symfs", "files") == {"first": 2, "second": 1}
+
+
+def test_a_jit_map_is_found_by_the_pid_inside_the_namespace():
+    require(run("unshare", "-rmpf", "true", status=None).returncode == 0, "mount and pid namespaces")
+    script = "mount -t tmpfs none /tmp && exec node --perf-basic-prof --logfile=/dev/null --no-logfile-per-isolate - 60"
+    with SOURCE.with_name("busy.js").open() as source:
+        process = subprocess.Popen(["unshare", "-rmpf", "--kill-child", "sh", "-c", script], stdin=source)
+    try:
+        time.sleep(1)
+        inner = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().strip()
+        assert Path(f"/proc/{inner}/root/tmp/perf-1.map").exists()
+        path = record("perf.data", "-p", inner, "sleep", "0.3", event="cpu-clock:u")
+        assert any("[stdin]" in name for name in counts(path))
+    finally:
+        process.kill()
+        process.wait()

@@ -188,3 +188,12 @@ def test_dropping_debug_information_changes_nothing():
     program = compile_program("inlined.c", "program", "-O2", "-g")
     path = record("perf.data", "--call-graph", "dwarf", program.path, event="cpu-clock:u")
     assert our_chains(path, "--memory-limit", "1") == our_chains(path)
+
+
+def test_the_library_gives_the_same_levels(expected):
+    path = sampled_at(Program(Path("program").resolve()), expected[0])
+    link = [f"-L{ROOT}/build", "-lperfsift", f"-Wl,-rpath,{ROOT}/build"]
+    run("gcc", ROOT / "examples/print_lines.c", f"-I{ROOT}/include", *link, "-o", "print_lines")
+    lines = run("./print_lines", path).out.splitlines()
+    assert [re.findall(r"inlined\.c:\d+", line) for line in lines] == expected[1]
+    assert any(re.fullmatch(r"innermost \S+ in middle \S+ in outer \S+", line) for line in lines)

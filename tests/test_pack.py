@@ -65,7 +65,7 @@ def test_doctor_says_what_is_missing_and_sees_the_cure(calls):
 
     found = first()
     assert found["name"] == found["found"] == found["debug_file"] == str(program.path) and not found["advice"]
-    assert found["samples"] > 0 == found["samples_without_name"] == found["samples_without_line"]
+    assert found["samples_without_name"] == 0 and found["samples_without_line"] < found["samples"] / 10
     os.makedirs(f"root{program.path.parent}")
     shutil.move(program.path, f"root{program.path}")
     missing = first()

@@ -76,7 +76,7 @@ def test_folded_stacks_are_those_of_the_script(workload):
         names = [line.split(None, 1)[1].replace(";", ":") for line in lines or [own]]
         expected[";".join([comm, *reversed(names)])] += int(period)
     ours = collections.Counter()
-    for stack, weight in folded(workload).items():
+    for stack, weight in folded(workload, "--no-inline").items():
         ours[re.sub(r"(?<=;)(\[[^;]*|[^;]*\+0x\w+)(?=;|$)", "[unknown]", stack)] += weight
     assert ours == expected
 

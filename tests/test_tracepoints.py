@@ -38,7 +38,11 @@ def test_a_sched_recording_with_ten_events_reads_as_in_perf(perf612, tracefs, fo
     found = counts("perf.data", "event,dso")
     assert len({event for event, _ in found}) >= 9
     assert all(text.count(f" {event}: ") == count for (event, _), count in found.items())
-    fork = next(sample for sample in dump("perf.data", "-t", "SAMPLE") if sample["event"] == "sched:sched_process_fork")
+    fork = next(
+        sample
+        for sample in dump("perf.data", "-t", "SAMPLE", "--order", "time")
+        if sample["event"] == "sched:sched_process_fork"
+    )
     assert (fork["tracepoint"]["parent_comm"], fork["tracepoint"]["parent_pid"]) == ("sh", fork["pid"])
 
 

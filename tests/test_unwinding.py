@@ -1,16 +1,21 @@
 """Stacks from --call-graph dwarf."""
 
+import os
 import re
+import shutil
 import struct
 from pathlib import Path
 
 import pytest
 
 import writer
-from tools import Program, compile_program, folded, perfsift, record, run
+from tools import Program, compile_program, folded, perfsift, record, require, run
 
 OPTIMIZED = ["-O2", "-g", "-fomit-frame-pointer"]
-USER_REGISTERS, USER_STACK = 1 << 12, 1 << 13
+BRANCHES, USER_REGISTERS, USER_STACK = 1 << 11, 1 << 12, 1 << 13
+CALL_STACK = 1 << 11
+# rustup keeps its compilers in the real home directory.
+STARTING_ENVIRONMENT = dict(os.environ)
 
 
 def unwound(program, *arguments, mode="dwarf"):
@@ -98,3 +103,27 @@ def test_arm64_is_unwound_on_any_host_and_signed_addresses_are_stripped():
     stack = struct.pack("6Q", 32, program.address("_start") + 4 | signature, 0, 0, 0, 32)
     recording.sample(leaf, chain=[], rest=registers + stack)
     assert folded(recording.save()) == {"arm;_start;caller;leaf": 1}
+
+
+@pytest.mark.parametrize("depth, root", [(1, ""), (32, "[truncated: LBR is full];")])
+def test_lbr_call_stacks(calls, depth, root):
+    event = writer.Event(sample_type=writer.BASIC | writer.CALLCHAIN | BRANCHES, branch_sample_type=CALL_STACK)
+    recording = writer.Recording([event])
+    recording.comm("calls")
+    calls.map_into(recording, 0, build_id=calls.build_id())
+    spin, caller = calls.address("spin"), calls.address("recurse") + 8
+    recording.sample(
+        spin + 4, chain=[writer.IN_USER, spin + 4, 1], rest=recording.words([depth, *[caller, spin, 0] * depth])
+    )
+    assert folded(recording.save()) == {f"calls;{root}{'recurse;' * depth}spin": 1}
+
+
+def test_rust_is_unwound():
+    require(shutil.which("rustc"), "rustc")
+    Path("main.rs").write_text(
+        "#[inline(never)] fn outer() { for i in 0..99999999u64 { unsafe { std::ptr::read_volatile(&i); } } }\n"
+        "fn main() { outer(); }\n"
+    )
+    run("rustc", "-O", "-g", "main.rs", "-o", "program", env=STARTING_ENVIRONMENT)
+    stacks = folded(unwound(Program(Path("program").resolve())))
+    assert any(re.match("program;_start;.*;main::outer;.*read_volatile", stack) for stack in stacks)

@@ -110,6 +110,19 @@ const struct perfsift_frame *perfsift_sample_frame(struct perfsift_reader *reade
 size_t perfsift_stack_depth(struct perfsift_reader *reader);
 const struct perfsift_frame *perfsift_stack_frame(struct perfsift_reader *reader, size_t index);
 
+struct perfsift_source {
+	const char *function; /* as a frame's label */
+	bool is_inlined; /* in the function of the next level */
+	const char *file; /* NULL if it is not known */
+	uint32_t line;
+};
+
+/*
+ * Where in the source the frame that was last given is, which must be one of the current record. Level 0 is the
+ * innermost inlined function, and the last is the frame's own; past that it is NULL. It lasts until the next call.
+ */
+const struct perfsift_source *perfsift_frame_source(struct perfsift_reader *reader, size_t level);
+
 #pragma GCC visibility pop
 
 #ifdef __cplusplus

@@ -83,6 +83,7 @@ static void explain_stacks(const struct session *session, struct findings *findi
 		[CUT_NO_BINARY] = "a binary is missing; put a copy under --symfs",
 		[CUT_UNREADABLE] = "the kernel could not copy the stack, or it leads to no code",
 		[CUT_ARCHITECTURE] = "only 64-bit x86 and Arm code can be unwound; record with --call-graph fp",
+		[CUT_FULL_LBR] = "they fill the LBR; record with --call-graph dwarf or fp",
 	};
 	double all = 0;
 	for (int cut = 0; cut < CUT_COUNT; cut++)

@@ -15,7 +15,7 @@ struct usage {
 struct survey {
 	u64 samples;
 	VECTOR(struct usage)
-		binaries; /* those that were hit, the most first; `binary` is NULL for unmapped addresses */
+	binaries; /* those that were hit, the most first; `binary` is NULL for unmapped addresses */
 };
 
 /* Runs the session to its end. */

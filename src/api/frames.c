@@ -17,6 +17,7 @@ static const struct perfsift_frame *resolve(struct perfsift_reader *reader, stru
 	const struct window *window = window_of(resolver, current_view(reader), call);
 	const struct frame *frame = frame_at(&reader->session->frames, frame_in(resolver, window, call));
 	struct perfsift_frame *out = &reader->frame;
+	reader->call = call;
 	*out = (struct perfsift_frame){ .address = call.address,
 					.is_kernel = frame->mode == PERF_RECORD_MISC_KERNEL,
 					.label = frame->label };
@@ -70,4 +71,18 @@ const struct perfsift_frame *perfsift_stack_frame(struct perfsift_reader *reader
 		return NULL;
 	return reader->stack->calls.count ? resolve(reader, reader->stack->calls.items[index]) :
 					    perfsift_sample_frame(reader);
+}
+
+const struct perfsift_source *perfsift_frame_source(struct perfsift_reader *reader, size_t level)
+{
+	const struct frames *frames = &reader->session->frames;
+	const struct frame *frame = frame_at(frames, detailed_frame_of(&reader->worker->sources, current_view(reader),
+								       reader->call, WITH_LINES | WITH_INLINES));
+	for (; level; level--) {
+		if (!frame->caller)
+			return NULL;
+		frame = frame_at(frames, frame->caller);
+	}
+	reader->source = (struct perfsift_source){ frame->label, frame->caller != 0, frame->file, frame->line };
+	return &reader->source;
 }

@@ -16,4 +16,6 @@ struct perfsift_reader {
 	struct arena arena;
 	const struct sampled_stack *stack; /* of the last record, once it was asked for */
 	struct perfsift_frame frame;
+	struct call call; /* of that frame */
+	struct perfsift_source source;
 };

@@ -28,6 +28,8 @@ struct catalog {
 	}) ids; /* in the order of `id_paths` */
 	const char *vmlinux_path; /* under which the recording files the kernel's build id */
 	_Atomic(struct binary *) kernel;
+	struct once has_last_time;
+	u64 last_time; /* of any record */
 	struct arena arena;
 
 	pthread_mutex_t mutex; /* for what follows, which the workers add to */

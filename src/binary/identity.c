@@ -1,7 +1,9 @@
 #include "binary/identity.h"
 
 #include "base/text.h"
+#include "format/last_time.h"
 
+#include <fcntl.h>
 #include <sys/sysmacros.h>
 #include <sys/utsname.h>
 
@@ -44,7 +46,7 @@ static u64 nanoseconds(struct timespec time)
 }
 
 /* The latest that the wall clock can have shown at `time` of the recording's clock. */
-static u64 latest_wall_time(const struct recording *recording, u64 time)
+static u64 latest_wall_time(const struct recording *recording, u64 time, u64 last_time)
 {
 	const struct perfsift_metadata *metadata = &recording->metadata;
 	if (recording->is_live)
@@ -52,8 +54,31 @@ static u64 latest_wall_time(const struct recording *recording, u64 time)
 	if (metadata->wall_clock_ns && time)
 		return metadata->wall_clock_ns + (time - metadata->reference_time) + CLOCK_SLACK;
 	time = MAX(time, metadata->first_sample_time);
-	u64 still_to_run = metadata->last_sample_time > time ? metadata->last_sample_time - time : 0;
+	u64 still_to_run = time && last_time > time ? last_time - time : 0;
 	return nanoseconds(recording->modified) - still_to_run + CLOCK_SLACK;
+}
+
+static bool is_older_than_recording(const struct recording *recording, u64 written)
+{
+	struct statx status;
+	if (statx(AT_FDCWD, recording->name, 0, STATX_BTIME, &status) != 0)
+		return true;
+	u64 begun = (u64)status.stx_btime.tv_sec * NS_PER_SECOND + status.stx_btime.tv_nsec;
+	return status.stx_mask & STATX_BTIME && written <= begun && begun <= nanoseconds(recording->modified);
+}
+
+/* With -z or a pipe the header lacks it, and it takes a second pass, so that waits for a file that is in doubt. */
+static u64 last_time_for(struct catalog *catalog, u64 written)
+{
+	const struct recording *recording = catalog->recording;
+	if (recording->metadata.last_sample_time || recording->is_live ||
+	    written > nanoseconds(recording->modified) + CLOCK_SLACK || is_older_than_recording(recording, written))
+		return recording->metadata.last_sample_time;
+	if (once_begin(&catalog->has_last_time)) {
+		catalog->last_time = last_time_in(recording->name);
+		once_end(&catalog->has_last_time);
+	}
+	return catalog->last_time;
 }
 
 static bool is_same_inode(const struct identity *identity, const struct inode *inode)
@@ -66,8 +91,9 @@ static bool is_same_inode(const struct identity *identity, const struct inode *i
 
 static bool was_written_since_mapped(const struct binary *binary, const struct elf_file *file)
 {
-	return nanoseconds(file->inode.status.st_mtim) >
-	       latest_wall_time(binary->catalog->recording, binary->identity.first_mapped);
+	u64 written = nanoseconds(file->inode.status.st_mtim);
+	return written > latest_wall_time(binary->catalog->recording, binary->identity.first_mapped,
+					  last_time_for(binary->catalog, written));
 }
 
 bool is_mapped_file(const struct binary *binary, const struct elf_file *file)

@@ -65,6 +65,8 @@ static const struct flag flags[] = {
 static void set_defaults(struct invocation *invocation)
 {
 	((struct settings *)invocation->settings)->options.fields = default_script_fields();
+	/* As in perf, whose text this is. */
+	invocation->options.inlining = INLINE_UNWOUND;
 }
 
 static struct error *prepare(struct invocation *invocation)

@@ -160,7 +160,7 @@ static const struct flag names[] = {
 	{ "no-demangle", 0, NULL, "leave C++, Rust and OCaml names as they are", NULL,
 	  AT(options.search.keep_mangled) },
 	{ "demangle", .parse = ignore_flag },
-	{ "inline", 0, NULL, "show inlined functions in all stacks (default: in those unwound with DWARF)",
+	{ "inline", 0, NULL, "show inlined functions in all stacks (the default, but for call chains in script)",
 	  set_inlining, 0, INLINE_ALL },
 	{ "no-inline", 0, NULL, "show them in none", set_inlining, 0, INLINE_NONE },
 	{ "memory-limit", 0, "MB", "drop idle debug information past this (default: a quarter of the memory)",

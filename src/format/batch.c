@@ -120,3 +120,13 @@ size_t walk_take_alike(struct walk *walk, const struct perfsift_record *last, u6
 		walk_switch(walk);
 	return count;
 }
+
+u64 latest_time_in(const struct batch *batch, const struct events *events)
+{
+	AUTO(walk_free) struct walk walk = { 0 };
+	u64 latest = 0;
+	walk_start(&walk, batch, events, WALK_IN_ORDER);
+	for (struct stored stored; walk_next(&walk, &stored);)
+		latest = MAX(latest, stored.at.time);
+	return latest;
+}

@@ -97,3 +97,5 @@ struct brief_sample {
  */
 size_t walk_take_alike(struct walk *walk, const struct perfsift_record *last, u64 until, struct brief_sample *out,
 		       size_t most);
+
+u64 latest_time_in(const struct batch *batch, const struct events *events);

@@ -41,3 +41,16 @@ void read_callchain(const struct perfsift_record *record, call_vector *calls)
 	}
 	calls->count = out - calls->items;
 }
+
+void read_lbr_stack(const struct perfsift_record *record, call_vector *calls)
+{
+	size_t innermost = 0;
+	while (innermost < calls->count && calls->items[innermost].mode != PERF_RECORD_MISC_USER)
+		innermost++;
+	if (innermost == calls->count)
+		vector_push(calls,
+			    (struct call){ record->sample.branches.items[0].to, PERF_RECORD_MISC_USER, CALL_EXACT });
+	calls->count = innermost + 1;
+	FOR_EACH (branch, &record->sample.branches)
+		vector_push(calls, (struct call){ branch->from, PERF_RECORD_MISC_USER, CALL_EXACT });
+}

@@ -20,7 +20,16 @@ struct call {
 typedef VECTOR(struct call) call_vector;
 
 /* Why a stack stops short of its root. */
-enum cut { CUT_NONE, CUT_SMALL_DUMP, CUT_NO_RULES, CUT_NO_BINARY, CUT_UNREADABLE, CUT_ARCHITECTURE, CUT_COUNT };
+enum cut {
+	CUT_NONE,
+	CUT_SMALL_DUMP,
+	CUT_NO_RULES,
+	CUT_NO_BINARY,
+	CUT_UNREADABLE,
+	CUT_ARCHITECTURE,
+	CUT_FULL_LBR,
+	CUT_COUNT
+};
 
 /* The outermost call of such a stack. Its mode is none of perf's, and nothing is mapped in it. */
 static inline struct call cut_call(enum cut cut)
@@ -39,6 +48,12 @@ static inline struct call sampled_call(const struct perfsift_record *record)
 	return (struct call){ record->sample.ip, cpu_mode_of(record->misc), CALL_EXACT };
 }
 
+static inline bool has_lbr_stacks(const struct perfsift_event *event)
+{
+	return event->attr.sample_type & PERF_SAMPLE_BRANCH_STACK &&
+	       event->attr.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK;
+}
+
 static inline bool event_has_stacks(const struct perfsift_event *event)
 {
 	return event->attr.sample_type & PERF_SAMPLE_CALLCHAIN;
@@ -46,3 +61,5 @@ static inline bool event_has_stacks(const struct perfsift_event *event)
 
 /* Replaces `calls` with the sample's call chain. */
 void read_callchain(const struct perfsift_record *record, call_vector *calls);
+/* Replaces the user's callers in `calls` with those that the processor kept, for --call-graph lbr. */
+void read_lbr_stack(const struct perfsift_record *record, call_vector *calls);

@@ -9,6 +9,7 @@ static const char *const cut_labels[CUT_COUNT] = {
 	[CUT_NO_BINARY] = "[truncated: missing binary]",
 	[CUT_UNREADABLE] = "[truncated: unreadable stack]",
 	[CUT_ARCHITECTURE] = "[truncated: unsupported architecture]",
+	[CUT_FULL_LBR] = "[truncated: LBR is full]",
 };
 
 static u32 add_frame(struct frames *frames, struct frame frame, const char *label)

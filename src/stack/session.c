@@ -46,13 +46,8 @@ static void apply_changes(struct session *session, const struct batch *batch)
 	for (struct stored stored; walk_next(&session->changes, &stored);)
 		if (decode_record(&session->decoder, stored.bytes, stored.size))
 			machine_apply(&session->machine, &session->decoder.record, stored.at);
-	if (!session->machine.jit_logs.count)
-		return;
-	u64 latest = 0;
-	walk_start(&session->changes, batch, &session->recording->events, WALK_ANY_ORDER);
-	for (struct stored stored; walk_next(&session->changes, &stored);)
-		latest = MAX(latest, stored.at.time);
-	machine_advance(&session->machine, latest);
+	if (session->machine.jit_logs.count)
+		machine_advance(&session->machine, latest_time_in(batch, &session->recording->events));
 }
 
 static void fill_share(struct session *session, struct share *share)

@@ -14,7 +14,7 @@
 #include "stack/frames.h"
 
 /* Which frames of a stack show the functions that were inlined in them. */
-enum inlining { INLINE_UNWOUND, INLINE_ALL, INLINE_NONE };
+enum inlining { INLINE_ALL, INLINE_UNWOUND, INLINE_NONE };
 
 struct session_options {
 	const char *path;

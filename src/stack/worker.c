@@ -1,5 +1,7 @@
 #include "stack/worker.h"
 
+#include "base/text.h"
+
 struct worker *worker_new(struct session *session, bool is_ordered)
 {
 	struct worker *worker = NEW(struct worker);
@@ -109,12 +111,33 @@ static void add_user_calls(struct worker *worker, call_vector *calls)
 		session->unwound_by_frame_pointer++;
 }
 
+static bool fills_lbr(const struct perfsift_metadata *metadata, size_t depth)
+{
+	FOR_EACH (pair, &metadata->cpu_capabilities)
+		if (equal(pair->name, "branches"))
+			return depth >= strtoul(pair->value, NULL, 10);
+	/* The usual sizes, for a recording that does not say. */
+	return depth == 16 || depth == 32;
+}
+
+static void add_lbr_calls(struct worker *worker, call_vector *calls)
+{
+	read_lbr_stack(worker->record, calls);
+	size_t depth = worker->record->sample.branches.count;
+	enum cut cut = fills_lbr(&worker->session->recording->metadata, depth) ? CUT_FULL_LBR : CUT_NONE;
+	if (cut)
+		vector_push(calls, cut_call(cut));
+	worker->session->unwound[cut]++;
+}
+
 const struct sampled_stack *worker_stack(struct worker *worker)
 {
 	size_t limit = worker->session->options.max_stack;
 	call_vector calls = worker->spare_calls;
 	read_callchain(worker->record, &calls);
-	if (unlikely(needs_unwinding(worker->record, &calls)))
+	if (unlikely(worker->record->sample.branches.count) && has_lbr_stacks(worker->record->event))
+		add_lbr_calls(worker, &calls);
+	else if (unlikely(needs_unwinding(worker->record, &calls)))
 		add_user_calls(worker, &calls);
 	if (limit)
 		calls.count = MIN(calls.count, limit);

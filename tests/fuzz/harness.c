@@ -7,6 +7,15 @@
 #include <stdio.h>
 #include <sys/mman.h>
 
+void put_pipe_start(struct buffer *out, struct perf_event_attr attr)
+{
+	attr.size = sizeof(attr);
+	put_string(out, "PERFILE2");
+	PUT(out, u64, 16);
+	PUT(out, struct record_header, PERFSIFT_ATTR, 0, RECORD_HEADER_SIZE + sizeof(attr));
+	put_bytes(out, &attr, sizeof(attr));
+}
+
 const char *as_file(const u8 *data, size_t size)
 {
 	static char path[32];

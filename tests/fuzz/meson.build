@@ -1,5 +1,5 @@
 # Without the fuzzer they are only compiled, so that they keep up with the code.
-foreach name : ['reader', 'tracepoint']
+foreach name : ['reader', 'tracepoint', 'names', 'program']
   build_target(
     name,
     name + '.c',

@@ -1,7 +1,9 @@
 """Writes each fuzz target's first inputs. Usage: seeds.py DIRECTORY"""
 
 import os
+import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import specimens
@@ -32,7 +34,27 @@ def tracepoints():
         yield specimens.trace_format("event", 1, *text).encode() + b"\0\1\0\0\0\0\0\0\0" + raw("<")
 
 
-for target, inputs in ("reader", recordings()), ("tracepoint", tracepoints()):
+def lists_of_names():
+    yield b"5000 10 first\n0x5008 20 a second one\r\n"
+    yield b"ffffffff81000000 T _text\nffffffff81000100 t start\nffffffffc0000000 t queue\t[scsi_mod]\n"
+    yield specimens.jitdump([(200, 0x5000, b"first"), (400, 0x5000, b"second")])
+
+
+def programs():
+    source = Path(__file__).parent.parent / "workloads/inlined.c"
+    small = "-nostdlib -fPIC -shared -O2 -Wl,-z,noseparate-code,-z,norelro,--build-id=none".split()
+    with tempfile.NamedTemporaryFile() as output:
+        for flag in "-gdwarf-4", "-gdwarf-5", "-s":
+            subprocess.run(["clang", source, *small, flag, "-o", output.name], check=True)
+            yield Path(output.name).read_bytes()
+
+
+for target, inputs in (
+    ("reader", recordings()),
+    ("tracepoint", tracepoints()),
+    ("names", lists_of_names()),
+    ("program", programs()),
+):
     directory = Path(sys.argv[1], target)
     directory.mkdir(parents=True, exist_ok=True)
     for number, content in enumerate(inputs):

@@ -3,8 +3,6 @@
 
 enum { TRACEPOINT_ID = 1 };
 
-#define PUT(out, type, ...) put_bytes(out, &(type){ __VA_ARGS__ }, sizeof(type))
-
 static void put_tracing_data(struct buffer *out, const char *format, size_t size)
 {
 	static const char start[] = "\027\010\104tracing0.6\0\0\010\0\020\0\0"
@@ -23,11 +21,8 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
 	size_t format_size = strnlen((const char *)data, size), raw_size = MIN(size - MIN(format_size + 1, size), 1000);
 	AUTO(buffer_free) struct buffer file = { 0 };
-	put_string(&file, "PERFILE2");
-	PUT(&file, u64, 16);
-	PUT(&file, struct record_header, PERFSIFT_ATTR, 0, RECORD_HEADER_SIZE + sizeof(struct perf_event_attr));
-	PUT(&file, struct perf_event_attr, PERF_TYPE_TRACEPOINT, sizeof(struct perf_event_attr), TRACEPOINT_ID,
-	    .sample_type = PERF_SAMPLE_RAW);
+	put_pipe_start(&file, (struct perf_event_attr){ PERF_TYPE_TRACEPOINT, .config = TRACEPOINT_ID,
+							.sample_type = PERF_SAMPLE_RAW });
 	put_tracing_data(&file, (const char *)data, format_size);
 	PUT(&file, struct record_header, PERFSIFT_SAMPLE, 0, RECORD_HEADER_SIZE + sizeof(u32) + raw_size);
 	PUT(&file, u32, raw_size);

@@ -39,7 +39,8 @@ KEPT int compare(const void *left, const void *right)
 KEPT void with_large_frame(void)
 {
 	volatile char room[20000];
-	room[total % 100] = 1;
+	for (size_t i = 0; i < sizeof(room); i++)
+		room[i] = 1;
 	outer();
 	room[0] = 1;
 }

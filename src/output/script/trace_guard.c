@@ -1,5 +1,6 @@
 #include "output/script/trace_guard.h"
 
+#include "base/file.h"
 #include "base/intern.h"
 #include "base/map.h"
 #include "base/text.h"
@@ -59,9 +60,11 @@ static bool survives_in_a_child(const char *text, const char *system)
 	if (!child) {
 		prctl(PR_SET_DUMPABLE, 0);
 		signal(SIGSEGV, SIG_DFL);
+		signal(SIGFPE, SIG_DFL);
 		struct tep_event *event;
 		tep_parse_format(tep_alloc(), &event, text, strlen(text), system);
-		_exit(write(verdict[1], "", 1) != 1);
+		write_all(verdict[1], "", 1);
+		raise(SIGKILL);
 	}
 	close(verdict[1]);
 	bool survives = TEMP_FAILURE_RETRY(read(verdict[0], &(char){ 0 }, 1)) == 1;
