@@ -50,7 +50,7 @@ dependencies = [
   dependency('libdebuginfod').partial_dependency(compile_args: true),
   dependency('libzstd'),
   dependency('libdeflate'),
-  dependency('libtraceevent'),
+  dependency('libtraceevent', include_type: 'system'),
   dependency('libxxhash').partial_dependency(compile_args: true),
   cc.find_library('iberty', has_headers: 'libiberty/demangle.h'),
 ]

@@ -18,7 +18,7 @@ RECIPES = {
     "flat": mixed("", 62),
     "stacks": mixed("-g", 25),
     "compressed": mixed("-g -z", 25),
-    "dumps": mixed("--call-graph dwarf -m 4096", 16, rate=2000),
+    "dumps": mixed("--call-graph dwarf -m 4096", 19, rate=2000),
     "million": mixed("", 21),
     "tracepoints": "sched record --no-all-cpus -- perf bench sched messaging -g 2 -l 9500".split(),
     "small": ["record", "-e", "cpu-clock", "/usr/bin/python3", str(WORKLOADS / "busy.py"), "0.23"],

@@ -40,11 +40,11 @@ JOBS = [
     Job("compressed", "compressed", FLAT, perfs(FLAT), 8, 12),
     Job("tracepoints", "tracepoints", "script", perfs("script"), 5, 10),
     Job("small", "small", "report --stdio", perfs("report --stdio"), 3, 10),
-    Job("dwarf-folded", "dumps", "export --format folded --no-inline", SAMPLY, 2, 4),
+    Job("dwarf-folded", "dumps", "export --format folded", SAMPLY, 2, 4),
     Job("dwarf-script", "dumps", "script --inline", {"perf 6.12": perfs("script --inline")["perf 6.12"]}, 8, 15),
 ]
 # Jobs that have no peer, with the most seconds that each may take.
-LONE_JOBS = [("script -F +srcline", "million", 3.0), ("export --format folded", "dumps", float("inf"))]
+LONE_JOBS = [("script -F +srcline", "million", 3.0), ("export --no-inline", "dumps", float("inf"))]
 
 LIBRARY_JOBS = [
     ("flat samples, in file order", "file", "flat", 50),
@@ -91,9 +91,8 @@ def compare(job: Job) -> bool:
     is_met = ratio >= job.required and ours.mb <= job.most_mb
     size = recording(job.input).stat().st_size / 1e6
     verdict = f"**{ratio:.1f}x**" if is_met else f"{ratio:.1f}x MISSED"
-    print(
-        f"| {job.name} | {size:.3g} MB | {ours} | {fastest}: {peers[fastest]} | {verdict} | {job.required}x | {job.goal}x |"
-    )
+    peer = f"{fastest}: {peers[fastest]}"
+    print(f"| {job.name} | {size:.3g} MB | {ours} | {peer} | {verdict} | {job.required}x | {job.goal}x |")
     return is_met
 
 
@@ -107,7 +106,7 @@ def show_scaling() -> None:
 
 
 def show_lines() -> bool:
-    print("\n| With lines or inlined functions | Input | Cost |\n| --- | --- | --- |")
+    print("\n| Command | Input | Cost |\n| --- | --- | --- |")
     is_met = True
     for arguments, name, most_seconds in LONE_JOBS:
         cost = measure_on(PERFSIFT, arguments, name)
@@ -137,9 +136,7 @@ def main(chosen: list[str]) -> int:
     jobs = [job for job in JOBS if job.name in (chosen or names)]
     for job in jobs:
         recording(job.input)
-    print(
-        "| Job | Input | perfsift | Fastest peer | Ratio | Required | Goal |\n| --- | --- | --- | --- | --- | --- | --- |"
-    )
+    print("| Job | Input | perfsift | Fastest peer | Ratio | Required | Goal |\n" + "| --- " * 7 + "|")
     met = [compare(job) for job in jobs]
     if "lines" in (chosen or names):
         met.append(show_lines())

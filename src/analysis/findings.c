@@ -78,8 +78,7 @@ static void explain_stacks(const struct session *session, struct findings *findi
 {
 	static const char *const causes[CUT_COUNT] = {
 		[CUT_SMALL_DUMP] = "the stack dump is too small; record with --call-graph dwarf,65528",
-		[CUT_NO_RULES] = "some code has no unwind rules; build it with -fasynchronous-unwind-tables or "
-				 "-fno-omit-frame-pointer",
+		[CUT_NO_RULES] = "some code has no unwind rules; build it with -fasynchronous-unwind-tables",
 		[CUT_NO_BINARY] = "a binary is missing; put a copy under --symfs",
 		[CUT_UNREADABLE] = "the kernel could not copy the stack, or it leads to no code",
 		[CUT_ARCHITECTURE] = "only 64-bit x86 and Arm code can be unwound; record with --call-graph fp",

@@ -76,5 +76,5 @@ static inline u64 bit_field(u64 word, unsigned first, unsigned width)
 /* `value` is a signed number of `width` bits. */
 static inline u64 extend_sign(u64 value, unsigned width)
 {
-	return (u64)((i64)(value << (64 - width)) >> (64 - width));
+	return width ? (u64)((i64)(value << (64 - width)) >> (64 - width)) : 0;
 }

@@ -24,7 +24,7 @@ static bool inflate(u32 method, struct cursor in, void *out, size_t size)
 
 static perfsift_bytes keep_inflated(struct dwarf_file *owner, u32 method, struct cursor in, u64 size)
 {
-	void *content = in.overrun || is_bomb(cursor_left(&in), size) ? NULL : malloc(size);
+	void *content = in.overrun || !size || is_bomb(cursor_left(&in), size) ? NULL : malloc(size);
 	if (!content || !inflate(method, in, content, size)) {
 		free(content);
 		return (perfsift_bytes){ 0 };

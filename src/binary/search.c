@@ -236,6 +236,8 @@ static bool is_debug_file_of(const struct elf_file *debug, const struct elf_file
 		return false;
 	if (file->build_id.size)
 		return same_build_id(&file->build_id, &debug->build_id) && debug->content.count != file->content.count;
+	if (!link.name)
+		return false;
 	take_bytes(&link.proof, round_up(strlen(link.name) + 1, 4) - strlen(link.name) - 1);
 	return libdeflate_crc32(0, debug->content.items, debug->content.count) == take_u32(&link.proof);
 }
