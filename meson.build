@@ -205,7 +205,7 @@ libperfsift = shared_library(
 libperfsift_dependency = declare_dependency(link_with: libperfsift, include_directories: 'include')
 install_subdir('include/perfsift', install_dir: get_option('includedir'))
 
-foreach example : ['count_records', 'print_stacks']
+foreach example : ['count_records', 'print_lines', 'print_stacks']
   executable(example, 'examples' / example + '.c', dependencies: libperfsift_dependency)
 endforeach
 executable('iterate', 'bench/iterate.c', dependencies: libperfsift_dependency)

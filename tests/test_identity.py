@@ -1,5 +1,6 @@
 """Which file was it: rebuilds, containers, kernel modules and JIT code that comes and goes."""
 
+import json
 import os
 import subprocess
 import time
@@ -72,6 +73,34 @@ def test_a_module_is_one_object_under_any_name(suffix, compressor):
     for mapped_as in stored, "[scsi_mod]", "/lib/modules/old/scsi_mod.ko":
         assert names(mapped_as) == {("[scsi_mod]", "[unknown]"): 1}
         assert names(mapped_as, "--buildid-dir", "cache") == {("[scsi_mod]", "queue_request"): 1}
+
+
+def test_a_module_known_only_by_name_is_found_through_modules_dep():
+    Path("module.c").write_text("int probe(void) { return 1; }\n")
+    os.makedirs("root/lib/modules/9.9/kernel")
+    run("gcc", "-r", "-nostdlib", "-Wl,--build-id", "module.c", "-o", "root/lib/modules/9.9/kernel/test-module.ko")
+    Path("root/lib/modules/9.9/modules.dep").write_text("kernel/other.ko:\nkernel/test-module.ko: kernel/other.ko\n")
+    recording = writer.Recording()
+    recording.features[writer.OSRELEASE] = recording.string("9.9")
+    for number, name in enumerate(["[test_module]", "[kernel.kallsyms]_text", "[vdso]"]):
+        recording.kernel_mmap(name, 0xFFFFFFFFC0000000 + number * 0x1000, 0x1000)
+        recording.sample(0xFFFFFFFFC0000000 + number * 0x1000, mode=writer.KERNEL)
+    assert counts(recording.save(), "dso,symbol", "--symfs", "root")["[test_module]", "probe"] == 1
+    binaries = json.loads(perfsift("doctor", "--json", "--symfs", "root").out)["binaries"]
+    assert [binary["name"] for binary in binaries if binary["kind"] == "module"] == ["[test_module]"]
+
+
+def test_a_deleted_program_is_read_from_its_live_process():
+    require(os.geteuid() == 0, "the right to open /proc/PID/map_files")
+    Path("loop.c").write_text("void deleted(void) { for (;;); }\nint main(void) { deleted(); }\n")
+    run("gcc", "loop.c", "-o", "program")
+    with subprocess.Popen(["./program"]) as process:
+        try:
+            os.unlink("program")
+            path = record("perf.data", "-z", "-p", process.pid, "sleep", "0.2", event="cpu-clock:u")
+            assert set(counts(path)) == {"deleted"}
+        finally:
+            process.kill()
 
 
 def test_node_writes_a_jitdump_that_is_read_directly():

@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 
 import writer
-from tools import ROOT, Program, compile_program, counts, perfsift, record, run
+from tools import PERFSIFT, ROOT, Program, compile_program, counts, perfsift, run
 
 BASE = 0x7F0000000000
 
@@ -61,10 +61,23 @@ def test_libc_agrees_with_llvm_symbolizer():
 
 
 @pytest.mark.parametrize(
-    "compiler, flag", [("g++", f"-gdwarf-{version}") for version in (2, 4, 5)] + [("clang++", "-gdwarf-5")]
+    "compiler, flag", [("g++", f"-gdwarf-{version}") for version in (2, 3, 4, 5)] + [("clang++", "-gdwarf-5")]
 )
 def test_cxx_agrees_with_llvm_symbolizer(compiler, flag):
     assert agreement(compile_program("shapes.cc", "program", "-O2", flag, compiler=compiler)) >= 0.999
+
+
+def test_a_large_cxx_library_agrees_with_llvm_symbolizer():
+    assert agreement(Program(next(Path("/usr/lib").glob("*/debug/libstdc++.so.6")).resolve())) >= 0.999
+
+
+def test_a_large_program_from_clang_agrees_with_llvm_symbolizer():
+    Path("match.cc").write_text(
+        "#include <regex>\nint main(int, char **v) { return std::regex_match(v[1], std::regex(v[2])); }\n"
+    )
+    run("clang++", "-O2", "-g", "match.cc", "-o", "program")
+    program = Program(Path("program").resolve())
+    assert len(code_addresses(program, 20000)) == 20000 and agreement(program) >= 0.999
 
 
 def split_off(name="program.debug"):
@@ -122,6 +135,31 @@ def test_debug_information_is_found_and_packed_wherever_it_is(layout, expected):
     for name in set(os.listdir()) - {"pack"}:
         os.unlink(name)
     assert our_chains("pack") == expected[1]
+
+
+def test_a_debug_file_is_found_by_its_build_id(expected):
+    program = Program(Path("program").resolve())
+    digits = program.build_id().hex()
+    os.makedirs(f"root/usr/lib/debug/.build-id/{digits[:2]}")
+    split_off(f"root/usr/lib/debug/.build-id/{digits[:2]}/{digits[2:]}.debug")
+    path = sampled_at(program, expected[0])
+    assert not any(our_chains(path)) and our_chains(path, "--symfs", "root") == expected[1]
+
+
+def test_vmlinux_gives_lines_wherever_the_kernel_was():
+    linked, moved = 0xFFFFFFFF81000000, 0x19000000
+    flags = ["-O2", "-g", "-fno-pie", "-mcmodel=kernel", "-static", "-nostdlib", f"-Wl,-Ttext={linked:#x},--build-id"]
+    kernel = compile_program("inlined.c", "vmlinux", *flags, "-Wl,--unresolved-symbols=ignore-all,--defsym=_text=outer")
+    start, size = kernel.symbols()["outer"]
+    recording = writer.Recording([writer.Event(sample_type=writer.BASIC | writer.CALLCHAIN)])
+    recording.kernel_mmap("[kernel.kallsyms]_text", linked + moved, 0x1000, start + moved, build_id=kernel.build_id())
+    for address in range(start + moved, start + moved + size):
+        recording.sample(address, mode=writer.KERNEL, chain=[writer.IN_KERNEL, address])
+    chains = llvm_chains(kernel, range(start, start + size))
+    assert max(map(len, chains)) == 3
+    assert our_chains(recording.save(), "--vmlinux", "vmlinux") == our_chains("perf.data", "--symfs", ".") == chains
+    compile_program("inlined.c", "vmlinux", *flags, "-O1", "-Wl,--unresolved-symbols=ignore-all,--defsym=_text=outer")
+    assert not any(our_chains("perf.data", "--vmlinux", "vmlinux"))
 
 
 def test_debuginfod_supplies_what_was_stripped(expected):
@@ -184,10 +222,34 @@ def test_reports_sort_by_line_and_file(expected):
     assert counts(path, "srcfile", "--full-source-path") == {str(ROOT / "tests/workloads/inlined.c"): len(lines)}
 
 
-def test_dropping_debug_information_changes_nothing():
-    program = compile_program("inlined.c", "program", "-O2", "-g")
-    path = record("perf.data", "--call-graph", "dwarf", program.path, event="cpu-clock:u")
+def peak_mb(*arguments):
+    return int(run("/usr/bin/time", "-f", "%M", PERFSIFT, *arguments, "-j", "1").err.split()[-1]) / 1000
+
+
+def copies_of_a_large_library(count, are_one_build):
+    """Each has a path and a process of its own."""
+    run("objcopy", "--compress-debug-sections", next(Path("/usr/lib").glob("*/debug/libstdc++.so.6")), "library")
+    library = Program(Path("library"))
+    content, build_id, addresses = library.path.read_bytes(), library.build_id(), code_addresses(library, 100)
+    recording = writer.Recording([writer.Event(sample_type=writer.BASIC | writer.CALLCHAIN)])
+    for pid in range(1, count + 1):
+        own_id, path = build_id if are_one_build else bytes([pid]) * len(build_id), Path(f"copy{pid}").resolve()
+        path.write_bytes(content.replace(build_id, own_id))
+        library.map_into(recording, BASE, path, pid=pid, build_id=own_id)
+        for address in addresses:
+            recording.sample(BASE + address, pid=pid)
+    return recording.save()
+
+
+def test_debug_information_is_dropped_past_the_limit_and_nothing_changes():
+    path = copies_of_a_large_library(6, are_one_build=False)
     assert our_chains(path, "--memory-limit", "1") == our_chains(path)
+    assert peak_mb("export", path, "--memory-limit", "1") < peak_mb("export", path) * 0.8
+
+
+def test_a_build_is_loaded_once_whatever_its_paths_and_processes():
+    apart = peak_mb("export", copies_of_a_large_library(8, are_one_build=False))
+    assert peak_mb("export", copies_of_a_large_library(8, are_one_build=True)) < apart * 0.5
 
 
 def test_the_library_gives_the_same_levels(expected):

@@ -1,5 +1,6 @@
 """`script` against perf, on real recordings."""
 
+import os
 import re
 
 import pytest
@@ -26,7 +27,6 @@ def test_default_text_equals_perfs(perf, workload):
         "--deltatime",
         "--show-task-events",
         "--show-mmap-events -F +misc",
-        "--show-round-events",
         "--cpu 0",
         "--symbols spin",
         "--dsos libc.so.6,[vdso]",
@@ -77,3 +77,11 @@ def test_output_is_the_same_for_any_number_of_threads(recorded):
     for command in ["script"], ["report"], ["export"], ["report", "--sort", "tid,dso", "--format", "json"]:
         for recording in path, recorded("build"):
             assert len({perfsift(*command, recording, "-j", threads).stdout for threads in (1, 2, 7)}) == 1
+
+
+def test_rounds_are_shown_in_the_order_of_the_file(perf612, calls):
+    # On two CPUs the file can have a thread's samples after its end, where perf has forgotten its name.
+    path = record(
+        "perf.data", "-g", calls.path, preexec_fn=lambda: os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+    )
+    assert "PERF_RECORD_FINISHED_ROUND" in check_script(perf612, path, "--show-round-events")

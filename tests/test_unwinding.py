@@ -50,6 +50,20 @@ def test_the_callers_are_those_that_perf_finds(perf612, calls):
     assert sum(ours[-1:] == ["_start"] for ours, _ in pairs) >= sum(theirs[-1:] == ["_start"] for _, theirs in pairs)
 
 
+def test_stacks_that_start_in_the_plt_or_the_vdso_reach_the_root():
+    Path("clock.c").write_text(
+        "#include <time.h>\nint main(void) { struct timespec t;\n"
+        "for (int i = 0; i < 3000000; i++) clock_gettime(CLOCK_MONOTONIC, &t); }\n"
+    )
+    run("gcc", *OPTIMIZED, "-no-pie", "-Wl,-z,lazy", "clock.c", "-o", "program")
+    stacks = folded(unwound(Program(Path("program").resolve())), "--dsos", "[vdso]")
+    assert stacks and all(re.match("program;_start;.*;main;clock_gettime", stack) for stack in stacks)
+    stub = int(re.search(r"(\w+) <clock_gettime@plt>:", run("objdump", "-d", "program").out)[1], 16)
+    # The first call goes on to push a word, and the rule for that is an expression.
+    (stack,) = folded(record("perf.data", "--call-graph", "dwarf", "./program", event=f"mem:{stub + 11:#x}:x:u"))
+    assert re.fullmatch("program;_start;.*;main;clock_gettime@plt", stack)
+
+
 def test_a_small_dump_is_marked_and_the_advice_cures_it():
     program = compile_program("inlined.c", "program", *OPTIMIZED)
     path = unwound(program, "large")
@@ -103,6 +117,24 @@ def test_arm64_is_unwound_on_any_host_and_signed_addresses_are_stripped():
     stack = struct.pack("6Q", 32, program.address("_start") + 4 | signature, 0, 0, 0, 32)
     recording.sample(leaf, chain=[], rest=registers + stack)
     assert folded(recording.save()) == {"arm;_start;caller;leaf": 1}
+
+
+def test_arm64_follows_frame_pointers_where_there_are_no_rules():
+    bare = ".globl bare; .type bare, %function; bare: stp x29, x30, [sp, -16]!; mov x29, sp; nop; .size bare, 12\n"
+    Path("arm.s").write_text(ARM64 + bare)
+    run("aarch64-linux-gnu-gcc", "-nostdlib", "-static", "arm.s", "-o", "arm")
+    program = Program(Path("arm").resolve())
+    event = writer.Event(sample_type=writer.BASIC | writer.CALLCHAIN | USER_REGISTERS | USER_STACK, regs_user=15 << 29)
+    recording = writer.Recording([event])
+    recording.features[writer.ARCH] = recording.string("aarch64")
+    recording.comm("arm")
+    program.map_into(recording, 0, build_id=program.build_id())
+    here = program.address("bare") + 8
+    registers = struct.pack("5Q", 2, 0x7000, 0, 0x7000, here)
+    stack = struct.pack("4Q", 16, 0, program.address("_start") + 4, 16)
+    recording.sample(here, chain=[], rest=registers + stack)
+    assert folded(recording.save()) == {"arm;_start;bare": 1}
+    assert "follow frame pointers" in perfsift("export").err
 
 
 @pytest.mark.parametrize("depth, root", [(1, ""), (32, "[truncated: LBR is full];")])

@@ -38,7 +38,7 @@ struct catalog {
 	VECTOR(struct elf_file *) spare_files; /* those that turned out to be copies */
 	struct interner member_names;
 	VECTOR(perfsift_bytes) members;
-	atomic_size_t source_size, source_uses, source_drops;
+	atomic_size_t source_size, source_uses;
 };
 
 /* Notes a build id that the recording gives by path. */

@@ -39,7 +39,6 @@ static void make_room(struct catalog *catalog, const struct image *busy)
 		debug_info_close(MOVE(idlest->source));
 		account_for_source(idlest);
 		idlest->last_use = 0;
-		catalog->source_drops++;
 		pthread_mutex_unlock(&idlest->source_mutex);
 	}
 }
@@ -67,15 +66,23 @@ void image_find_source(struct image *image, struct probe *probe, bool wants_line
 	}
 }
 
-struct unwind_rule image_find_rule(struct image *image, struct probe *probe, struct arena *arena)
+/* The dynamic linker's entry point has no rule to say that it is the outermost frame, and no size. */
+static bool is_entry_code(const struct image *image, u64 address)
 {
 	enum { ENTRY_CODE_SIZE = 128 };
+	u64 entry = image->file->header.e_entry;
+	bool is_label;
+	u32 symbol = elf_symbol_at(&image->symbols, &(struct probe){ address }, &is_label);
+	return entry && address - entry < ENTRY_CODE_SIZE &&
+	       (symbol == NO_RANGE || is_label || range_start(&image->symbols.ranges, symbol) == entry);
+}
+
+struct unwind_rule image_find_rule(struct image *image, struct probe *probe, struct arena *arena)
+{
 	const struct elf_file *debug = image_dwarf_file(image);
 	LOCK_SCOPE(&image->cfi_mutex);
 	struct unwind_rule rule = cfi_find(&image->cfi, image->file, debug, probe, arena);
-	/* The dynamic linker's entry point has no rule to say that it is the outermost frame. */
-	if (rule.kind == RULE_NONE && image->file->header.e_entry &&
-	    probe->address - image->file->header.e_entry < ENTRY_CODE_SIZE)
+	if (rule.kind == RULE_NONE && is_entry_code(image, probe->address))
 		rule.kind = RULE_OUTERMOST;
 	return rule;
 }

@@ -27,7 +27,7 @@ const struct command doctor_command = {
 	.name = "doctor",
 	.summary = "Says for each binary what was found, what is missing, and the cure",
 	.examples = "  perfsift doctor\n"
-		    "  perfsift doctor  --json\n",
+		    "  perfsift doctor --json\n",
 	.groups = { &(const struct flag_group){ "Options", flags, COUNT_OF(flags) }, &filter_flags, &name_flags,
 		    &general_flags },
 	.settings_size = sizeof(struct settings),

@@ -43,7 +43,7 @@ static u32 look_up(struct sources *sources, const struct window *window, struct 
 u32 detailed_frame_of(struct sources *sources, const struct view *view, struct call call, unsigned details)
 {
 	const struct window *window = window_of(sources->resolver, view, call);
-	if (!window || !details)
+	if (!window)
 		return frame_in(sources->resolver, window, call);
 	u32 *id = map_at(&sources->frames,
 			 (place_key(window, call.address) << 2 | details) << 1 | (call.kind == CALL_RETURN));

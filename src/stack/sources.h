@@ -13,6 +13,6 @@ struct sources {
 	struct source_chain found;
 };
 
-/* The innermost frame at the call, from which `caller` leads outward. `details` has `enum source_detail` bits. */
+/* The innermost frame at the call, from which `caller` leads outward. `details` has some `enum source_detail`. */
 u32 detailed_frame_of(struct sources *sources, const struct view *view, struct call call, unsigned details);
 void sources_free(struct sources *sources);

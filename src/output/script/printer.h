@@ -33,6 +33,7 @@ struct printer {
 	struct recent_text recent[VIEW_SLOTS];
 	VECTOR(struct buffer) event_names; /* by index, padded */
 	size_t widest_event_name;
+	const bool *safe_formats;
 	struct trace_printer *trace; /* made when it is first needed */
 	struct arena arena;
 	/* These carry over from line to line, and so need a single worker. */

@@ -144,6 +144,13 @@ static __attribute__((noinline)) void put_trailing_fields(struct printer *printe
 		put_page_size(&printer->out, sample->code_page_size);
 }
 
+static void put_trace(struct printer *printer)
+{
+	if (unlikely(!printer->trace))
+		printer->trace = trace_printer_new(printer->worker, printer->safe_formats);
+	put_tracepoint(&printer->out, printer->trace);
+}
+
 void put_sample_line(struct printer *printer)
 {
 	const struct perfsift_record *record = printer->worker->record;
@@ -155,7 +162,7 @@ void put_sample_line(struct printer *printer)
 	if (shows(printer, F_EVENT))
 		put_event_name(printer, record->event);
 	if (shows(printer, F_TRACE) && record->sample.raw.count && record->event->attr.type == PERF_TYPE_TRACEPOINT)
-		put_tracepoint(&printer->out, &printer->trace, printer->worker);
+		put_trace(printer);
 	if (printer->fields & MEMORY_FIELDS)
 		put_memory_fields(printer, record);
 	if (shows(printer, F_IP) && !printer->options->hides_stacks && event_has_stacks(record->event))

@@ -1,10 +1,12 @@
 #include "output/script/printer.h"
+#include "output/script/trace_guard.h"
 #include "output/stream.h"
 
 struct script {
 	struct script_options options;
 	struct stream stream;
 	size_t widest_event_name;
+	const bool *safe_formats;
 };
 
 static void print_batch(void *context)
@@ -46,7 +48,8 @@ static void print_batches(void *context, struct worker *worker)
 {
 	struct script *script = context;
 	AUTO(printer_free)
-	struct printer printer = { &script->options, worker, .widest_event_name = script->widest_event_name };
+	struct printer printer = { &script->options, worker, .widest_event_name = script->widest_event_name,
+				   .safe_formats = script->safe_formats };
 	printer.stats.is_wanted = has_feature(&worker->session->recording->metadata, FEATURE_STAT);
 	stream_batches(&script->stream, worker, &printer.out, print_batch, &printer);
 }
@@ -62,7 +65,8 @@ static bool depends_on_earlier_lines(const struct script_options *options, const
 struct error *write_script(struct sink *sink, struct session *session, const struct script_options *options)
 {
 	const struct events *events = &session->recording->events;
-	struct script script = { *options, { sink } };
+	AUTO_FREE bool *safe_formats = find_safe_formats(events);
+	struct script script = { *options, { sink }, .safe_formats = safe_formats };
 	TRY(fit_script_fields(&script.options.fields, session->recording, !options->hides_stacks));
 	for (size_t i = 0; i < events->count; i++)
 		script.widest_event_name = MAX(script.widest_event_name, strlen(events->list[i]->info.name));

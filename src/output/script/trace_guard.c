@@ -1,8 +1,6 @@
 #include "output/script/trace_guard.h"
 
 #include "base/file.h"
-#include "base/intern.h"
-#include "base/map.h"
 #include "base/text.h"
 
 #include <ctype.h>
@@ -50,48 +48,61 @@ static bool refers_only_to_its_fields(const char *text, const char *print, const
 	return is_sound;
 }
 
-/* Some broken expressions crash the parser itself, and no check short of a second parser finds them all. */
-static bool survives_in_a_child(const char *text, const char *system)
+static bool is_safe_to_parse(const struct event *event)
 {
-	int verdict[2];
-	if (pipe(verdict) != 0)
-		return false;
-	pid_t child = fork();
-	if (!child) {
-		prctl(PR_SET_DUMPABLE, 0);
-		signal(SIGSEGV, SIG_DFL);
-		signal(SIGFPE, SIG_DFL);
-		struct tep_event *event;
-		tep_parse_format(tep_alloc(), &event, text, strlen(text), system);
-		write_all(verdict[1], "", 1);
-		raise(SIGKILL);
-	}
-	close(verdict[1]);
-	bool survives = TEMP_FAILURE_RETRY(read(verdict[0], &(char){ 0 }, 1)) == 1;
-	close(verdict[0]);
-	if (child > 0)
-		TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
-	return survives;
-}
-
-/* Each worker parses for itself, but one trial serves them all. */
-static bool passes_trial(const char *text, const char *system)
-{
-	enum { UNTRIED, PASSED, FAILED };
-	static MAP(u8) verdicts;
-	u8 *verdict = map_at(&verdicts, hash_bytes(text, strlen(text)));
-	if (*verdict == UNTRIED)
-		*verdict = survives_in_a_child(text, system) ? PASSED : FAILED;
-	return *verdict == PASSED;
-}
-
-bool is_safe_to_parse(perfsift_bytes format, const char *system)
-{
+	perfsift_bytes format = event->trace_format;
 	if (!format.count || !is_plain_text((const char *)format.items, format.count))
 		return false;
 	AUTO_FREE char *text = format_string("%.*s", (int)format.count, (const char *)format.items);
 	const char *print = strstr(text, PRINT_LABEL);
-	return print && refers_only_to_its_fields(text, print, system) && passes_trial(text, system);
+	if (!print || !refers_only_to_its_fields(text, print, event->trace_system))
+		return false;
+	/* Some broken expressions crash the parser itself, and no check short of a second parser finds them all. */
+	struct tep_handle *tep = tep_alloc();
+	tep_parse_format(tep, &(struct tep_event *){ NULL }, text, format.count, event->trace_system);
+	tep_free(tep);
+	return true;
+}
+
+/* Writes a verdict for each event from `first` on, for as long as it survives. */
+static _Noreturn void try_in_child(const struct events *events, size_t first, int verdicts)
+{
+	enum { MOST_SECONDS = 10 };
+	prctl(PR_SET_DUMPABLE, 0);
+	signal(SIGSEGV, SIG_DFL);
+	signal(SIGFPE, SIG_DFL);
+	for (size_t i = first; i < events->count; i++) {
+		alarm(MOST_SECONDS);
+		write_all(verdicts, &(bool){ is_safe_to_parse(events->list[i]) }, sizeof(bool));
+	}
+	raise(SIGKILL);
+	abort();
+}
+
+/* Returns how many verdicts it got. */
+static size_t try_formats_from(const struct events *events, size_t first, bool *verdicts)
+{
+	int ends[2];
+	if (pipe(ends) != 0)
+		return 0;
+	pid_t child = fork();
+	if (!child)
+		try_in_child(events, first, ends[1]);
+	close(ends[1]);
+	ssize_t count = read_fully(ends[0], verdicts + first, events->count - first);
+	close(ends[0]);
+	if (child > 0)
+		TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
+	return MAX(count, 0);
+}
+
+bool *find_safe_formats(const struct events *events)
+{
+	bool *verdicts = NEW_ARRAY(bool, MAX_EVENTS);
+	for (size_t i = 0; i < events->count; i++)
+		if (events->list[i]->trace_format.count)
+			i += try_formats_from(events, i, verdicts);
+	return verdicts;
 }
 
 struct checker {

@@ -5,9 +5,9 @@
 #pragma once
 
 #include "base/vector.h"
+#include "format/events.h"
 
 #include <event-parse.h>
-#include <perfsift/metadata.h>
 
 /* The size of that copy. */
 #define GUARDED_SIZE MIB(1)
@@ -18,7 +18,10 @@ struct trace_guard {
 	bool uses_common_fields;
 };
 
-/* This uses the parser too, and so needs its lock. */
-bool is_safe_to_parse(perfsift_bytes format, const char *system);
+/*
+ * By event: whether its format may be given to the parser. The caller frees it. This forks, and a child inherits the
+ * locks that other threads hold, so call it before there are any.
+ */
+bool *find_safe_formats(const struct events *events);
 bool guard_format(const struct tep_event *event, struct trace_guard *guard);
 bool guard_sample(const struct trace_guard *guard, const void *padded);

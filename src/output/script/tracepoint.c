@@ -17,6 +17,7 @@ struct format {
 
 struct trace_printer {
 	struct worker *worker;
+	const bool *safe_formats;
 	struct tep_handle *tep;
 	struct trace_seq printed;
 	VECTOR(struct format) formats; /* by event */
@@ -56,11 +57,12 @@ static void register_kernel_strings(struct tep_handle *tep, perfsift_bytes lines
 	}
 }
 
-static struct trace_printer *trace_printer_new(struct worker *worker)
+struct trace_printer *trace_printer_new(struct worker *worker, const bool *safe_formats)
 {
 	const struct tracing *tracing = &worker->session->recording->tracing;
 	struct trace_printer *printer = NEW(struct trace_printer);
 	printer->worker = worker;
+	printer->safe_formats = safe_formats;
 	printer->padded = allocate(GUARDED_SIZE, 1);
 	vector_push(&printer->text_ends, 0);
 	buffer_room(&printer->texts, 1);
@@ -98,9 +100,9 @@ static const struct format *format_of(struct trace_printer *printer, const struc
 	if (likely(format->is_parsed))
 		return format;
 	format->is_parsed = true;
-	LOCK_SCOPE(&parser_mutex);
-	if (!is_safe_to_parse(event->trace_format, event->trace_system))
+	if (!printer->safe_formats[event->info.index])
 		return format;
+	LOCK_SCOPE(&parser_mutex);
 	tep_parse_format(printer->tep, &format->event, (const char *)event->trace_format.items,
 			 event->trace_format.count, event->trace_system);
 	if (format->event && !guard_format(format->event, &format->guard))
@@ -140,9 +142,9 @@ static void print_sample(struct trace_printer *printer, const struct format *for
 	vector_push(&printer->text_ends, printer->texts.size);
 }
 
-void put_tracepoint(struct buffer *out, struct trace_printer **handle, struct worker *worker)
+void put_tracepoint(struct buffer *out, struct trace_printer *printer)
 {
-	struct trace_printer *printer = *handle ? *handle : (*handle = trace_printer_new(worker));
+	struct worker *worker = printer->worker;
 	const struct perfsift_record *record = worker->record;
 	const struct format *format = format_of(printer, event_of_record(record));
 	if (unlikely(printer->texts.size + printer->samples.arena.total > MOST_REMEMBERED)) {
