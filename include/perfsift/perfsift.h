@@ -47,6 +47,7 @@ struct perfsift_options {
 	bool single_threaded; /* else a thread reads ahead in a large file, and the reader does not survive fork() */
 	bool keep_mangled;
 	const char *symfs, *kallsyms, *vmlinux, *buildid_dir; /* as the command's options of those names */
+	const char *itrace; /* likewise: with it, perfsift_next_sample() gives the samples of an Intel PT trace too */
 };
 
 /* `path` is a file, a directory, or "-" for standard input. `options` may be NULL. Returns NULL on success. */

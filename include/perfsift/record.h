@@ -77,6 +77,23 @@ struct perfsift_registers {
 	perfsift_words vectors, predicates;
 };
 
+/* What kind of branch a sample from a hardware trace is at. The bits are those of perf's `flags` field. */
+enum perfsift_branch_flag {
+	PERFSIFT_BRANCH = 1 << 0,
+	PERFSIFT_CALL = 1 << 1,
+	PERFSIFT_RETURN = 1 << 2,
+	PERFSIFT_CONDITIONAL = 1 << 3,
+	PERFSIFT_SYSCALL = 1 << 4,
+	PERFSIFT_ASYNC = 1 << 5,
+	PERFSIFT_INTERRUPT = 1 << 6,
+	PERFSIFT_TX_ABORT = 1 << 7,
+	PERFSIFT_TRACE_BEGIN = 1 << 8,
+	PERFSIFT_TRACE_END = 1 << 9,
+	PERFSIFT_IN_TX = 1 << 10,
+	PERFSIFT_VM_ENTRY = 1 << 11,
+	PERFSIFT_VM_EXIT = 1 << 12,
+};
+
 /* Members that the event's sample_type lacks are 0, except `period`, which is then the attr's. */
 struct perfsift_sample {
 	uint64_t ip, addr, period;
@@ -93,6 +110,7 @@ struct perfsift_sample {
 	uint16_t weight2, weight3;
 	uint64_t data_src, transaction, phys_addr, cgroup, data_page_size, code_page_size;
 	perfsift_bytes aux;
+	uint32_t flags; /* perfsift_branch_flag bits */
 };
 
 /* MMAP and MMAP2. The file is known by its build id or by its inode; MMAP has neither. */

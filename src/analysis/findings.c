@@ -98,12 +98,32 @@ static void explain_stacks(const struct session *session, struct findings *findi
 			    100 * (double)session->unwound_by_frame_pointer / all);
 }
 
+static void explain_trace(const struct session *session, struct findings *findings)
+{
+	static const char *const causes[PT_ERROR_LIMIT] = {
+		[PT_BAD_PACKET] = "the packets are damaged",
+		[PT_NO_CODE] = "the code that ran is not to be had; the kernel's needs perf record --kcore, and a "
+			       "JIT's a jitdump",
+		[PT_MISMATCH] = "the trace does not fit the code, which may have changed as it ran",
+		[PT_OVERFLOW] = "the processor could not write its trace fast enough; fewer timing packets help",
+		[PT_LOST] = "perf could not empty its buffer fast enough; a larger one (-m,SIZE) helps",
+		[PT_ENDLESS] = "the code loops where the trace goes on",
+	};
+	for (int cause = 0; session->synthesizer && cause < PT_ERROR_LIMIT; cause++) {
+		u64 count = session->synthesizer->merge.errors[cause];
+		if (count)
+			add_warning(findings, "%s: the trace has %" PRIu64 " gap%s where %s", session->recording->name,
+				    count, plural(count), causes[cause]);
+	}
+}
+
 void gather_findings(struct session *session, struct findings *findings)
 {
 	explain_losses(session, findings);
 	explain_binaries(&session->catalog, findings);
 	explain_debug_info(&session->catalog, findings);
 	explain_stacks(session, findings);
+	explain_trace(session, findings);
 	AUTO_FREE char *damage = damage_describe(&session->recording->damage);
 	findings->damage = damage ? arena_string(&findings->arena, damage) : NULL;
 }
@@ -112,8 +132,15 @@ static const char *why_no_samples(const struct session *session)
 {
 	if (has_feature(&session->recording->metadata, FEATURE_STAT))
 		return "it holds the counts of `perf stat record`, which `perfsift script` shows";
+	if (session->synthesizer)
+		return session->synthesizer->trace.size ?
+			       "nothing that was asked for could be decoded from its trace; decoding starts at a PSB "
+			       "packet, and --itrace=i1000i samples more often" :
+			       "its trace is empty";
 	if (session->reader.scan.counts.trace_bytes)
-		return "it holds only a hardware trace, which perfsift does not decode";
+		return session->recording->pt.event ?
+			       "it holds only a hardware trace" :
+			       "it holds only a hardware trace, of a kind that perfsift does not decode";
 	if (reader_lost_samples(&session->reader))
 		return "they were all lost while recording";
 	if (session->recording->damage.places)
@@ -123,11 +150,14 @@ static const char *why_no_samples(const struct session *session)
 
 void explain_missing_samples(const struct session *session, struct findings *findings)
 {
-	if (!session->reader.scan.counts.samples)
+	const struct synthesizer *synthesizer = session->synthesizer;
+	u64 samples = session->reader.scan.counts.samples + (synthesizer ? synthesizer->sample_count : 0);
+	bool wants_only_errors = synthesizer && synthesizer->itrace.kinds == BIT(PT_ERROR);
+	if (!samples && !wants_only_errors)
 		add_warning(findings, "%s has no samples: %s", session->recording->name, why_no_samples(session));
-	else if (session->is_filtered && !session->has_kept_samples)
+	else if (samples && session->is_filtered && !session->has_kept_samples)
 		add_warning(findings, "%s: the filters match none of its %" PRIu64 " samples", session->recording->name,
-			    session->reader.scan.counts.samples);
+			    samples);
 }
 
 void findings_free(struct findings *findings)

@@ -48,6 +48,8 @@ static struct error *open_session(struct perfsift_reader *reader, const char *pa
 		.search = { keep(reader, options.symfs), keep(reader, options.kallsyms), keep(reader, options.vmlinux),
 			    keep(reader, options.buildid_dir), options.keep_mangled },
 	};
+	if (options.itrace)
+		TRY(parse_itrace(options.itrace, &wanted.itrace));
 	TRY(session_open(&wanted, &reader->session));
 	reader->session->follows_processes = wanted.order != ORDER_FILE;
 	reader->worker = worker_new(reader->session, true);
@@ -95,7 +97,7 @@ static void start(struct perfsift_reader *reader, bool expands)
 {
 	struct session *session = reader->session;
 	reader->is_started = true;
-	session->expands &= expands;
+	session->expands &= expands || session->synthesizer;
 	if (session_thread_count(session) > 1 && reader_total_size(&session->reader) >= MIB(1))
 		reader->worker->ahead = read_ahead_start(session);
 }

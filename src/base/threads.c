@@ -1,6 +1,7 @@
 #include "base/threads.h"
 
 #include <sched.h>
+#include <signal.h>
 
 /* Past this, more threads only wait for the one that reads. */
 enum { MOST_DEFAULT_THREADS = 8 };
@@ -42,6 +43,16 @@ void run_on_threads(unsigned count, void (*work)(void *context, unsigned index),
 	work(context, 0);
 	for (unsigned i = 1; i < started; i++)
 		pthread_join(threads[i].handle, NULL);
+}
+
+bool start_helper(pthread_t *thread, void *(*work)(void *context), void *context)
+{
+	sigset_t all, old;
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &old);
+	int failure = pthread_create(thread, NULL, work, context);
+	pthread_sigmask(SIG_SETMASK, &old, NULL);
+	return !failure;
 }
 
 void lock_eagerly(pthread_mutex_t *mutex)

@@ -12,6 +12,8 @@ enum { MAX_THREADS = 256 };
 unsigned default_thread_count(void);
 /* Runs `work(context, index)` on up to `count` threads, the caller's being index 0, and waits for them all. */
 void run_on_threads(unsigned count, void (*work)(void *context, unsigned index), void *context);
+/* Starts a thread that takes none of the program's signals. False if none can be had. */
+bool start_helper(pthread_t *thread, void *(*work)(void *context), void *context);
 
 /* Locks, spinning for a while first: waking a sleeping thread takes longer than most of our waits. */
 void lock_eagerly(pthread_mutex_t *mutex);

@@ -1,6 +1,6 @@
 #include "binary/binary.h"
 
-#include "binary/image.h"
+#include "binary/kernel.h"
 
 void binary_load(struct binary *binary)
 {
@@ -62,6 +62,12 @@ struct symbol binary_find_caller(struct binary *binary, u64 offset)
 	return before.kind >= SYMBOL_UNNAMED && image_follows_call(binary->image, call.address + 1) ? before : here;
 }
 
+perfsift_bytes binary_code_at(struct binary *binary, u64 offset)
+{
+	binary_load(binary);
+	return binary->kind->code ? binary->kind->code(binary, offset) : (perfsift_bytes){ 0 };
+}
+
 void put_symbol_name(struct buffer *out, struct binary *binary, struct symbol symbol)
 {
 	binary->kind->put_name(out, binary, symbol);
@@ -86,4 +92,4 @@ static void put_own_name(struct buffer *out, struct binary *binary, struct symbo
 
 const struct binary_kind memory_kind = { "memory", .find = find_nothing, .put_name = put_own_name };
 const struct binary_kind kernel_stub_kind = { "kernel code", .find = find_whole, .put_name = put_own_name,
-					      .is_kernel = true };
+					      .code = kcore_code_at, .is_kernel = true };

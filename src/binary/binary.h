@@ -36,7 +36,7 @@ struct symbol {
 
 struct binary;
 
-/* What differs between the kinds of binary. Only `name`, `find` and `put_name` are required. */
+/* What differs between the kinds of binary. Only `name` and `find` are required, and `put_name` if it finds any. */
 struct binary_kind {
 	const char *name;
 	/* Sets `tables`, or the problem. */
@@ -46,13 +46,15 @@ struct binary_kind {
 	void (*put_name)(struct buffer *out, struct binary *binary, struct symbol symbol);
 	/* Turns the probe's offset into an address in the binary's image. False if it has none. */
 	bool (*locate)(const struct binary *binary, struct probe *probe);
+	/* The bytes from an offset on, or none. */
+	perfsift_bytes (*code)(struct binary *binary, u64 offset);
 	bool is_kernel;
 	bool is_file;
 	bool is_jit;
 };
 
 extern const struct binary_kind program_kind, vdso_kind, jit_kind, jitdump_kind, kernel_kind, module_kind,
-	kernel_stub_kind, memory_kind;
+	kernel_stub_kind, memory_kind, image_kind, given_program_kind;
 
 struct binary {
 	const struct binary_kind *kind;
@@ -84,5 +86,7 @@ struct symbol binary_find(struct binary *binary, struct probe *probe);
 struct image *binary_image_at(struct binary *binary, struct probe *probe);
 /* For a return address: the function that made the call, which may have been its last instruction. */
 struct symbol binary_find_caller(struct binary *binary, u64 offset);
+/* The machine code from an offset on. Empty if it is not to be had. */
+perfsift_bytes binary_code_at(struct binary *binary, u64 offset);
 /* For a symbol that is SYMBOL_UNNAMED or better. */
 void put_symbol_name(struct buffer *out, struct binary *binary, struct symbol symbol);

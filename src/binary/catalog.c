@@ -160,16 +160,23 @@ struct binary *catalog_kernel_binary(struct catalog *catalog, const struct perfs
 	struct binary wanted = mapped_by(mmap, &module_kind);
 	const char *name = module_name(mmap->path, &catalog->arena);
 	if (!name && mmap->path[0] != '/')
-		return catalog_kernel_stub(catalog, mmap->path);
+		return catalog_kernel_stub(catalog, mmap->path, mmap->start);
 	wanted.name = name;
 	wanted.identity = identity_of(catalog, record, name ? name : mmap->path);
 	wanted.long_name = wanted.identity.is_id_late ? NULL : name;
 	return find_or_add(catalog, wanted, mmap->start);
 }
 
-struct binary *catalog_kernel_stub(struct catalog *catalog, const char *name)
+struct binary *catalog_kernel_stub(struct catalog *catalog, const char *name, u64 start)
 {
-	return find_or_add(catalog, (struct binary){ .kind = &kernel_stub_kind, .path = name, .name = name }, 0);
+	return find_or_add(catalog,
+			   (struct binary){ .kind = &kernel_stub_kind, .path = name, .name = name, .start = start },
+			   start);
+}
+
+struct binary *catalog_given_file(struct catalog *catalog, const char *path, const struct binary_kind *kind)
+{
+	return find_or_add(catalog, (struct binary){ .kind = kind, .path = path }, 0);
 }
 
 void catalog_free(struct catalog *catalog)
@@ -180,6 +187,7 @@ void catalog_free(struct catalog *catalog)
 		image_free(*image);
 	FOR_EACH (file, &catalog->spare_files)
 		elf_file_close(*file);
+	elf_file_close(catalog->kcore);
 	interner_free(&catalog->image_keys);
 	vector_free(&catalog->images);
 	vector_free(&catalog->spare_files);

@@ -28,6 +28,8 @@ struct catalog {
 	}) ids; /* in the order of `id_paths` */
 	const char *vmlinux_path; /* under which the recording files the kernel's build id */
 	_Atomic(struct binary *) kernel;
+	struct once has_looked_for_kcore;
+	struct elf_file *kcore;
 	struct once has_last_time;
 	u64 last_time; /* of any record */
 	struct arena arena;
@@ -46,7 +48,9 @@ void catalog_add_build_id(struct catalog *catalog, const struct perfsift_file_id
 /* The binary that an MMAP or MMAP2 record maps. */
 struct binary *catalog_user_binary(struct catalog *catalog, const struct perfsift_record *record);
 struct binary *catalog_kernel_binary(struct catalog *catalog, const struct perfsift_record *record);
-struct binary *catalog_kernel_stub(struct catalog *catalog, const char *name);
+struct binary *catalog_kernel_stub(struct catalog *catalog, const char *name, u64 start);
+/* A file that the user names, rather than the recording. */
+struct binary *catalog_given_file(struct catalog *catalog, const char *path, const struct binary_kind *kind);
 void catalog_free(struct catalog *catalog);
 
 /* A module is one object, whether it is called [scsi_mod], scsi-mod.ko or scsi_mod.ko.xz. NULL if it is no module. */

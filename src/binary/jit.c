@@ -105,7 +105,8 @@ static void load_dump(struct binary *binary)
 	if (!obtain(binary, &dump->map.text, load_dump_file))
 		binary_set_problem(binary, PROBLEM_MISSING,
 				   "the file that was mapped was not found; put a copy under --symfs");
-	else if (!jitdump_parse(dump, attr_has(attr, ATTR_USE_CLOCKID) && attr->clockid == CLOCK_MONOTONIC))
+	else if (!jitdump_parse(dump, attr_has(attr, ATTR_USE_CLOCKID) && attr->clockid == CLOCK_MONOTONIC,
+				&binary->catalog->recording->pt))
 		binary_set_problem(binary, PROBLEM_MISMATCH, "it does not start as a jitdump does");
 	else
 		binary->tables = MOVE(dump);
@@ -133,5 +134,22 @@ static void put_name(struct buffer *out, struct binary *binary, struct symbol sy
 	put_bytes(out, name.next, name.end - name.next);
 }
 
+/* In a jitdump, a function's code follows its name. */
+static perfsift_bytes code_at(struct binary *binary, u64 offset)
+{
+	struct symbol symbol = binary_find(binary, &(struct probe){ offset });
+	if (symbol.kind != SYMBOL_NAMED)
+		return (perfsift_bytes){ 0 };
+	const struct perf_map *map = &((struct jitdump *)binary->tables)->map;
+	struct cursor in = cursor_over(map->text.bytes, map->text.size, false);
+	take_bytes(&in, range_source(&map->functions, symbol.index));
+	take_string(&in);
+	struct cursor code = take_cursor(&in, range_size(&map->functions, symbol.index));
+	take_bytes(&code, offset - symbol.start);
+	return (perfsift_bytes){ code.next, cursor_left(&code) };
+}
+
 const struct binary_kind jit_kind = { "JIT map", load_map, unload, find, put_name, .is_jit = true };
-const struct binary_kind jitdump_kind = { "jitdump", load_dump, unload, find, put_name, .is_jit = true };
+const struct binary_kind jitdump_kind = {
+	"jitdump", load_dump, unload, find, put_name, .code = code_at, .is_jit = true
+};

@@ -39,7 +39,7 @@ static void parse_record(struct parser *parser, u32 type, u64 time, struct curso
 		add_load(parser, time, address, size, *name);
 }
 
-bool jitdump_parse(struct jitdump *dump, bool is_timed)
+bool jitdump_parse(struct jitdump *dump, bool is_clock_monotonic, const struct pt_settings *pt)
 {
 	struct cursor in = cursor_over(dump->map.text.bytes, MIN(dump->map.text.size, UINT32_MAX), false), header = in;
 	u32 magic = take_u32(&header);
@@ -47,7 +47,8 @@ bool jitdump_parse(struct jitdump *dump, bool is_timed)
 	take_u32(&header);
 	take_bytes(&in, take_u32(&header));
 	take_bytes(&header, 3 * sizeof(u32) + sizeof(u64));
-	struct parser parser = { dump, !(take_u64(&header) & COUNTS_CYCLES) && is_timed };
+	bool counts_cycles = take_u64(&header) & COUNTS_CYCLES;
+	struct parser parser = { dump, counts_cycles ? pt->is_timed : is_clock_monotonic };
 	if (header.overrun || (in.swap && __builtin_bswap32(magic) != JITDUMP_MAGIC))
 		return false;
 	while (cursor_left(&in)) {
@@ -55,7 +56,7 @@ bool jitdump_parse(struct jitdump *dump, bool is_timed)
 		u64 time = take_u64(&in);
 		struct cursor body = take_cursor(&in, (u64)size - PREFIX_SIZE);
 		if (type == CODE_LOAD || type == CODE_MOVE)
-			parse_record(&parser, type, time, body);
+			parse_record(&parser, type, counts_cycles ? time_of_tsc(pt, time) : time, body);
 	}
 	dump->is_cut_short = in.overrun;
 	map_free(&parser.names);

@@ -3,6 +3,7 @@
 
 #include "binary/binary.h"
 #include "binary/perf_map.h"
+#include "format/pt_settings.h"
 
 struct code_load {
 	u64 time; /* on the recording's clock; 0 if the clocks differ */
@@ -17,6 +18,7 @@ struct jitdump {
 	bool is_cut_short;
 };
 
-/* Reads `map.text`. With `is_timed` each load is known by its place in the file; else by its address. */
-bool jitdump_parse(struct jitdump *dump, bool is_timed);
+/* Reads `map.text`. If its times can be put on the recording's clock, each load is known by its place in the file; else
+ * by its address. */
+bool jitdump_parse(struct jitdump *dump, bool is_clock_monotonic, const struct pt_settings *pt);
 void jitdump_free(struct jitdump *dump);

@@ -127,11 +127,11 @@ static bool try_everywhere(struct binary *binary, struct kernel *kernel)
 				   "give --kallsyms a copy of " LIVE_KALLSYMS " from the same boot");
 		return false;
 	}
-	/* A list is much quicker to read, but only vmlinux has lines. */
-	bool wants_lines = binary->catalog->options.wants_lines;
-	if ((wants_lines && try_vmlinux(binary, kernel)) || try_recorded_kallsyms(binary, kernel) ||
+	/* A list is much quicker to read, but only vmlinux has lines and code. */
+	bool wants_file = binary->catalog->options.wants_lines || binary->catalog->recording->pt.event;
+	if ((wants_file && try_vmlinux(binary, kernel)) || try_recorded_kallsyms(binary, kernel) ||
 	    try_running_kernel(binary, kernel) || try_cached_kallsyms(binary, kernel, &binary->identity.build_id) ||
-	    (!wants_lines && try_vmlinux(binary, kernel)))
+	    (!wants_file && try_vmlinux(binary, kernel)))
 		return true;
 	free(MOVE(binary->explanation));
 	binary_set_problem(binary, PROBLEM_MISSING,
@@ -194,7 +194,38 @@ static bool locate(const struct binary *binary, struct probe *probe)
 	return binary->image;
 }
 
-const struct binary_kind kernel_kind = { "kernel", load, unload, find, put_name, locate, .is_kernel = true };
+static const struct elf_file *recorded_kcore(struct catalog *catalog)
+{
+	if (once_begin(&catalog->has_looked_for_kcore)) {
+		const char *directory = catalog->recording->directory;
+		AUTO_FREE char *path = format_string("%s/kcore_dir/kcore", directory ? directory : "");
+		struct member member = { "kcore" };
+		catalog->kcore = note_elf(catalog, member,
+					  is_packed(catalog) ? packed_elf(catalog, member) :
+					  directory	     ? elf_file_open(path) :
+							       NULL);
+		once_end(&catalog->has_looked_for_kcore);
+	}
+	return catalog->kcore;
+}
+
+perfsift_bytes kcore_code_at(struct binary *binary, u64 offset)
+{
+	const struct elf_file *kcore = recorded_kcore(binary->catalog);
+	return kcore ? elf_bytes_at(kcore, offset + (binary->kind == &kernel_kind ? 0 : binary->start)) :
+		       (perfsift_bytes){ 0 };
+}
+
+/* The kernel patches itself as it starts, so a copy of its memory is better than its file. */
+static perfsift_bytes code_at(struct binary *binary, u64 address)
+{
+	perfsift_bytes code = kcore_code_at(binary, address);
+	struct probe probe = probe_at(address);
+	struct image *image = code.count ? NULL : binary_image_at(binary, &probe);
+	return image ? elf_bytes_at(image->file, probe.address) : code;
+}
+
+const struct binary_kind kernel_kind = { "kernel", load, unload, find, put_name, locate, code_at, .is_kernel = true };
 
 struct kernel *kernel_of(const struct catalog *catalog)
 {
@@ -202,6 +233,16 @@ struct kernel *kernel_of(const struct catalog *catalog)
 	if (binary)
 		binary_load(binary);
 	return binary ? binary->tables : NULL;
+}
+
+u64 kernel_address_of(const struct catalog *catalog, const char *name)
+{
+	const struct kernel *kernel = kernel_of(catalog);
+	u64 address;
+	return kernel && (kernel->vmlinux ? elf_symbol_address(&kernel->vmlinux->symbols, name, &address) :
+					    kallsyms_address(&kernel->kallsyms, name, &address)) ?
+		       address + kernel->slide :
+		       0;
 }
 
 bool is_from_running_kernel(const struct catalog *catalog)

@@ -18,6 +18,10 @@ struct kernel {
 
 /* The recorded kernel's tables, or NULL. */
 struct kernel *kernel_of(const struct catalog *catalog);
+/* As it was while recording; 0 if it is not known. */
+u64 kernel_address_of(const struct catalog *catalog, const char *name);
 bool is_from_running_kernel(const struct catalog *catalog);
 /* NULL unless the recorded kernel is running and shows its addresses. */
 const struct kallsyms *live_kallsyms(struct catalog *catalog);
+/* The code of any part of the kernel, from the copy that `perf record --kcore` made. */
+perfsift_bytes kcore_code_at(struct binary *binary, u64 offset);

@@ -77,4 +77,5 @@ static void put_name(struct buffer *out, struct binary *binary, struct symbol sy
 		put_kallsyms_name(out, module->kallsyms, &module->kallsyms->modules, symbol.index);
 }
 
-const struct binary_kind module_kind = { "module", load, free, find, put_name, .is_kernel = true, .is_file = true };
+const struct binary_kind module_kind = { "module",	    load,	    free, find, put_name, .code = kcore_code_at,
+					 .is_kernel = true, .is_file = true };

@@ -10,6 +10,11 @@ static void load_program(struct binary *binary)
 	binary->tables = image_of(binary, find_binary_file(binary));
 }
 
+static void load_given_program(struct binary *binary)
+{
+	binary->tables = image_of(binary, elf_file_open(binary->path));
+}
+
 static struct elf_file *open_own_vdso(void)
 {
 	const Elf64_Ehdr *header = (const void *)getauxval(AT_SYSINFO_EHDR); /* NOLINT(performance-no-int-to-ptr) */
@@ -53,5 +58,15 @@ static void put_name(struct buffer *out, struct binary *binary, struct symbol sy
 	put_image_name(out, binary, binary->tables, symbol);
 }
 
-const struct binary_kind program_kind = { "program", load_program, NULL, find, put_name, locate, .is_file = true };
-const struct binary_kind vdso_kind = { "vdso", load_vdso, NULL, find, put_name, locate, .is_file = true };
+static perfsift_bytes code_at(struct binary *binary, u64 offset)
+{
+	struct probe probe = probe_at(offset);
+	struct image *image = binary_image_at(binary, &probe);
+	return image ? elf_bytes_at(image->file, probe.address) : (perfsift_bytes){ 0 };
+}
+
+const struct binary_kind program_kind = { "program", load_program, NULL,    find,
+					  put_name,  locate,	   code_at, .is_file = true };
+const struct binary_kind vdso_kind = { "vdso", load_vdso, NULL, find, put_name, locate, code_at, .is_file = true };
+const struct binary_kind given_program_kind = { "program", load_given_program, NULL, find, put_name, locate,
+						code_at,   .is_file = true };

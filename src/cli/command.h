@@ -35,7 +35,7 @@ struct flag_group {
 	bool is_shared; /* offsets are in the invocation, and not in the settings */
 };
 
-enum { MOST_FLAG_GROUPS = 5 };
+enum { MOST_FLAG_GROUPS = 8 };
 
 struct command {
 	const char *name;
@@ -43,6 +43,7 @@ struct command {
 	const char *examples;
 	const struct flag_group *groups[MOST_FLAG_GROUPS];
 	size_t settings_size;
+	const char *itrace; /* the default, if it is not that of a profile */
 	/* Before the options are parsed, and after. Each may be NULL. */
 	void (*set_defaults)(struct invocation *invocation);
 	struct error *(*prepare)(struct invocation *invocation);
@@ -53,7 +54,7 @@ struct command {
 
 extern const struct command report_command, script_command, export_command, info_command, dump_command, doctor_command,
 	pack_command;
-extern const struct flag_group filter_flags, name_flags, general_flags;
+extern const struct flag_group filter_flags, name_flags, general_flags, trace_flags, bare_trace_flags;
 
 /* Sets `wants_help` and stops if it meets --help. */
 struct error *parse_flags(const struct command *command, int argc, char **argv, struct invocation *invocation,

@@ -40,6 +40,7 @@ static const struct flag flags[] = {
 	{ "type", 't', "TYPES", "only records of these types, by name or number, as in MMAP2,COMM", parse_types },
 	{ "bytes", 0, NULL, "print the content of stack dumps, traces and other bulk, and not just its size", NULL,
 	  AT(shows_blobs) },
+	{ "packets", 0, NULL, "list the Intel PT packets after each AUXTRACE record", NULL, AT(shows_packets) },
 };
 
 static void set_defaults(struct invocation *invocation)
@@ -51,6 +52,9 @@ static void set_defaults(struct invocation *invocation)
 static struct error *prepare(struct invocation *invocation)
 {
 	const struct filter *filter = &invocation->options.filter;
+	const struct dump_options *options = invocation->settings;
+	if (options->is_json && options->shows_packets)
+		return error_usage("--packets is text, and does not go with --json");
 	if (invocation->options.order == ORDER_FILE &&
 	    (filter->comms.count || filter->dsos.count || filter->symbols.count))
 		return error_usage("names are known only in time order; add --order time");

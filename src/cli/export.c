@@ -59,7 +59,7 @@ const struct command export_command = {
 	.examples = "  perfsift export --format folded | flamegraph.pl >flame.svg\n"
 		    "  perfsift export --format folded --event page-faults --weight samples -o faults.folded\n",
 	.groups = { &(const struct flag_group){ "Options", flags, COUNT_OF(flags) }, &filter_flags, &name_flags,
-		    &general_flags },
+		    &trace_flags, &general_flags },
 	.settings_size = sizeof(struct settings),
 	.run = run,
 };

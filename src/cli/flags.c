@@ -126,7 +126,7 @@ static void put_flag_help(struct buffer *out, const struct flag *flag)
 	put_format(out, "  %c%c%c --%s", flag->letter ? '-' : ' ', flag->letter ? flag->letter : ' ',
 		   flag->letter ? ',' : ' ', flag->name);
 	if (flag->argument)
-		put_format(out, flag->is_argument ? " [%s]" : " %s", flag->argument);
+		put_format(out, *flag->argument == '=' ? "[%s]" : flag->is_argument ? " [%s]" : " %s", flag->argument);
 	put_char(out, ' ');
 	pad_right(out, start, HELP_COLUMN - 1);
 	put_wrapped(out, start, flag->help);

@@ -91,6 +91,7 @@ static struct error *invoke(const struct command *command, int argc, char **argv
 	bool wants_help = false;
 	invocation->options.order = ORDER_CAUSAL;
 	invocation->settings = arena_allocate(&invocation->arena, command->settings_size);
+	TRY(parse_itrace(command->itrace ? command->itrace : "i100usg1024", &invocation->options.itrace));
 	if (command->set_defaults)
 		command->set_defaults(invocation);
 	TRY(parse_flags(command, argc, argv, invocation, &wants_help));
@@ -99,6 +100,11 @@ static struct error *invoke(const struct command *command, int argc, char **argv
 		put_command_help(&help, command);
 		return print(&help);
 	}
+	if (invocation->options.images.count && !invocation->options.is_bare_trace)
+		return error_usage("--image goes with --raw-pt; a recording's files go under --symfs");
+	if (invocation->options.is_bare_trace &&
+	    (!invocation->options.itrace.kinds || invocation->options.order == ORDER_FILE))
+		return error_usage("--raw-pt has only a trace, and no records");
 	if (command->prepare)
 		TRY(command->prepare(invocation));
 	return run_command(command, invocation);

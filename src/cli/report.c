@@ -188,7 +188,7 @@ const struct command report_command = {
 		    "  perfsift report --no-children -g callee -n --sort dso,symbol\n"
 		    "  perfsift report --comms nginx --time 50%-100% --format csv -o nginx.csv\n",
 	.groups = { &(const struct flag_group){ "Options", flags, COUNT_OF(flags) }, &filter_flags, &name_flags,
-		    &general_flags },
+		    &trace_flags, &general_flags },
 	.settings_size = sizeof(struct settings),
 	.set_defaults = set_defaults,
 	.prepare = prepare,

@@ -35,7 +35,8 @@ static const struct flag flags[] = {
 	{ "fields", 'F', "FIELDS",
 	  "what to print, or with + and - what to add and drop; hw:, sw:, trace:, raw: or break: before them limits "
 	  "that "
-	  "to one kind of event. Fields: comm, pid, tid, cpu, misc, tod, time, period, event, trace, addr, data_src, "
+	  "to one kind of event. Fields: comm, pid, tid, cpu, misc, tod, time, period, event, flags, trace, synth, "
+	  "addr, data_src, "
 	  "weight, "
 	  "ins_lat, retire_lat, cgroup, ip, sym, symoff, dso, dsoff, srcline, iregs, uregs, brstack, brstacksym, "
 	  "brstackoff, "
@@ -97,10 +98,12 @@ const struct command script_command = {
 	.examples = "  perfsift script | less\n"
 		    "  perfsift script -F comm,pid,time,ip,sym -G --ns\n"
 		    "  perfsift script -F +cpu --show-task-events --header\n"
+		    "  perfsift script --itrace=be -F +flags,+addr --ns\n"
 		    "  perf record -o - -g ./program | perfsift script -\n",
 	.groups = { &(const struct flag_group){ "Options", flags, COUNT_OF(flags) }, &filter_flags, &name_flags,
-		    &general_flags },
+		    &trace_flags, &general_flags },
 	.settings_size = sizeof(struct settings),
+	.itrace = "cxwpe",
 	.set_defaults = set_defaults,
 	.prepare = prepare,
 	.run = run,

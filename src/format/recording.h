@@ -5,6 +5,7 @@
 #include "format/damage.h"
 #include "format/events.h"
 #include "format/pack.h"
+#include "format/pt_settings.h"
 
 #include <time.h>
 
@@ -35,6 +36,7 @@ struct recording {
 	struct perfsift_metadata metadata;
 	VECTOR(struct event_description) descriptions;
 	struct tracing tracing;
+	struct pt_settings pt;
 	u64 unknown_features;
 	struct pack pack; /* if it came in one */
 	struct damage damage;

@@ -160,6 +160,10 @@ static struct error *obey_record(struct builder *builder, const struct perfsift_
 	case SIMPLEPERF_TRACING_DATA:
 		describe(scan, record);
 		break;
+	case PERFSIFT_AUXTRACE_INFO:
+		if (!scan->is_shared)
+			scan->recording->pt = read_pt_settings(&scan->recording->events, &record->auxtrace_info);
+		break;
 	case PERFSIFT_COMPRESSED:
 	case PERFSIFT_COMPRESSED2:
 		source_feed(&builder->input->inflated.source, record->data.items, record->data.count);

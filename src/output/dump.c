@@ -1,5 +1,6 @@
 #include "output/dump.h"
 
+#include "output/packet_text.h"
 #include "output/stream.h"
 #include "output/trace_fields.h"
 
@@ -76,8 +77,12 @@ static void dump_batch(void *context)
 	const struct perfsift_record *record = worker->record;
 	while (worker_next_record(worker))
 		if (passes_intervals(&dumper->options->types, record->type) &&
-		    (record->type != PERFSIFT_SAMPLE || !worker->session->is_filtered || worker_accept_sample(worker)))
+		    (record->type != PERFSIFT_SAMPLE || !worker->session->is_filtered ||
+		     worker_accept_sample(worker))) {
 			add_record(&dumper->document, record);
+			if (dumper->options->shows_packets && record->type == PERFSIFT_AUXTRACE)
+				put_packets(dumper->document.out, record->auxtrace.data);
+		}
 }
 
 static void dump_batches(void *context, struct worker *worker)
@@ -93,5 +98,7 @@ static void dump_batches(void *context, struct worker *worker)
 
 struct error *write_dump(struct sink *sink, struct session *session, const struct dump_options *options)
 {
+	if (options->shows_packets && !session->recording->pt.event)
+		return error_new("%s: --packets: it has no Intel PT trace", session->recording->name);
 	return session_run(session, true, dump_batches, &(struct dump){ options, { sink } });
 }

@@ -7,7 +7,7 @@
 
 struct dump_options {
 	bool is_json;
-	bool shows_blobs;
+	bool shows_blobs, shows_packets;
 	interval_vector types; /* empty for all */
 };
 

@@ -162,7 +162,7 @@ static void apply_fork(struct machine *machine, const struct perfsift_record *re
 static void apply_ksymbol(struct machine *machine, const struct perfsift_ksymbol *symbol, struct moment at)
 {
 	bool is_gone = symbol->flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER;
-	struct binary *binary = is_gone ? NULL : catalog_kernel_stub(machine->catalog, symbol->name);
+	struct binary *binary = is_gone ? NULL : catalog_kernel_stub(machine->catalog, symbol->name, symbol->address);
 	add_mapping(
 		machine, KERNEL_PID,
 		(struct mapping){ symbol->address, range_end(symbol->address, symbol->size), symbol->address, binary },
@@ -199,6 +199,12 @@ void machine_apply(struct machine *machine, const struct perfsift_record *record
 	default:
 		break;
 	}
+}
+
+void machine_map(struct machine *machine, u64 pid, struct mapping mapping)
+{
+	LOCK_SCOPE(&machine->mutex);
+	add_mapping(machine, pid, mapping, (struct moment){ 0 });
 }
 
 const struct name_version *machine_thread(struct machine *machine, i32 tid)

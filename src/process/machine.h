@@ -46,6 +46,8 @@ struct machine {
 #define KERNEL_PID BIT(32)
 
 void machine_apply(struct machine *machine, const struct perfsift_record *record, struct moment at);
+/* Maps something from the beginning of time, before any record is applied. */
+void machine_map(struct machine *machine, u64 pid, struct mapping mapping);
 /* Maps the code that jitdumps have up to `time`. Needed only while there are `jit_logs`. */
 void machine_advance(struct machine *machine, u64 time);
 void machine_free(struct machine *machine);

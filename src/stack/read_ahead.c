@@ -1,7 +1,5 @@
 #include "stack/read_ahead.h"
 
-#include <signal.h>
-
 enum { DEPTH = 16 };
 
 struct read_ahead {
@@ -30,13 +28,7 @@ struct read_ahead *read_ahead_start(struct session *session)
 {
 	AUTO_FREE struct read_ahead *ahead = NEW(struct read_ahead);
 	ahead->session = session;
-	/* The program's signals are not for this thread. */
-	sigset_t all, old;
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &old);
-	int failure = pthread_create(&ahead->thread, NULL, read_batches, ahead);
-	pthread_sigmask(SIG_SETMASK, &old, NULL);
-	return failure ? NULL : MOVE(ahead);
+	return start_helper(&ahead->thread, read_batches, ahead) ? MOVE(ahead) : NULL;
 }
 
 bool read_ahead_take(struct read_ahead *ahead, struct share *share)

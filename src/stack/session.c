@@ -1,14 +1,34 @@
 #include "stack/session.h"
 
+#include "stack/bare_trace.h"
+
 /* Large enough that taking one costs nothing; small enough that it, and text made from it, stay in the cache. */
 #define BATCH_SIZE KIB(256)
+
+static struct error *prepare_synthesis(struct session *session)
+{
+	const struct source *source =
+		session->reader.inputs.count ? &session->reader.inputs.items->stored.source : NULL;
+	struct synthesizer *synthesizer = session->synthesizer = NEW(struct synthesizer);
+	synthesizer->itrace = session->options.itrace;
+	synthesizer->trace =
+		(struct trace){ &session->recording->pt, &session->machine,
+				session->reader.inputs.count == 1 && source->kind == SOURCE_FILE ? source->fd : -1 };
+	return add_trace_events(session->recording, &synthesizer->itrace, synthesizer->events);
+}
 
 struct error *session_open(const struct session_options *options, struct session **result)
 {
 	struct session *session = *result = NEW(struct session);
 	session->options = *options;
 	session->recording = &session->reader.recording;
-	TRY(reader_open(&session->reader, options->path, options->order));
+	if (options->is_bare_trace)
+		describe_bare_trace(session);
+	else
+		TRY(reader_open(&session->reader, options->path, options->order));
+	if (session->recording->pt.event && options->itrace.kinds && options->order != ORDER_FILE &&
+	    !options->keeps_records_as_stored)
+		TRY(prepare_synthesis(session));
 	TRY(filter_prepare(&session->options.filter, session->recording));
 	session->is_filtered = !filter_is_empty(&session->options.filter);
 	session->follows_processes = !options->keeps_records_as_stored || session->is_filtered;
@@ -20,7 +40,8 @@ struct error *session_open(const struct session_options *options, struct session
 	frames_init(&session->frames);
 	session->decoder.events = &session->recording->events;
 	session->expands = !options->keeps_records_as_stored && needs_expanding(&session->recording->events);
-	return NULL;
+	session->expands |= session->synthesizer != NULL;
+	return options->is_bare_trace ? load_bare_trace(session) : NULL;
 }
 
 void session_close(struct session **handle)
@@ -28,6 +49,7 @@ void session_close(struct session **handle)
 	struct session *session = MOVE(*handle);
 	if (!session)
 		return;
+	synthesizer_free(session->synthesizer);
 	error_free(session->error);
 	expander_free(&session->expander);
 	walk_free(&session->changes);
@@ -50,33 +72,71 @@ static void apply_changes(struct session *session, const struct batch *batch)
 		machine_advance(&session->machine, latest_time_in(batch, &session->recording->events));
 }
 
-static void fill_share(struct session *session, struct share *share)
+static void show_progress(const struct session *session, u64 done, u64 total)
+{
+	if (session->options.on_progress)
+		session->options.on_progress(session->options.progress_context, done, total);
+}
+
+static void read_batch(struct session *session, struct share *share)
 {
 	struct reader *reader = &session->reader;
 	struct batch *batch = &share->batch;
-	batch_clear(batch);
-	share->is_filled = false;
-	if (session->is_over)
-		return;
 	if (session->options.on_progress)
-		session->options.on_progress(session->options.progress_context, reader_progress(reader),
-					     reader_total_size(reader));
+		show_progress(session, reader_progress(reader), reader_total_size(reader));
 	session->error = reader_next_batch(reader, BATCH_SIZE, batch);
 	if (session->follows_processes)
 		apply_changes(session, batch);
 	if (session->expands)
 		expand_batch(&session->expander, &session->recording->events, batch, &share->expansion);
 	share->is_filled = batch->size || share->expansion.records.count;
-	if (!batch->size) {
+	if (!batch->size)
 		batch->number = reader->batch_count;
-		session->is_over = true;
+}
+
+static struct error *gather_trace(struct session *session, struct share *share)
+{
+	do {
+		batch_clear(&share->batch);
+		read_batch(session, share);
+		FOR_EACH (record, &share->expansion.records)
+			if (reader_decode(&session->reader, &session->decoder, &record->stored))
+				synthesizer_note(session->synthesizer, record, &session->decoder.record);
+	} while (share->batch.size && !session->error);
+	batch_clear(&share->batch);
+	machine_advance(&session->machine, UINT64_MAX);
+	return session->error ? session->error : synthesizer_start(session->synthesizer, session_thread_count(session));
+}
+
+static void make_batch(struct session *session, struct share *share)
+{
+	struct synthesizer *synthesizer = session->synthesizer;
+	if (!session->synthesized_batches)
+		session->error = gather_trace(session, share);
+	if (!session->error) {
+		show_progress(session, pool_progress(synthesizer->merge.pool), synthesizer->trace.size);
+		synthesize_batch(synthesizer, &share->synthesis, &share->expansion);
 	}
+	share->batch.number = session->synthesized_batches++;
+	share->is_filled = !session->error && share->synthesis.all.count;
+}
+
+static void fill_share(struct session *session, struct share *share)
+{
+	batch_clear(&share->batch);
+	share->is_filled = false;
+	if (session->is_over)
+		return;
+	(session->synthesizer ? make_batch : read_batch)(session, share);
+	if (session->synthesizer ? !share->is_filled : !share->batch.size)
+		session->is_over = true;
 }
 
 void share_exchange(struct share *a, struct share *b)
 {
 	SWAP(a->batch, b->batch);
 	SWAP(a->expansion, b->expansion);
+	SWAP(a->synthesis, b->synthesis);
 	SWAP(a->is_filled, b->is_filled);
 }
 
@@ -122,6 +182,7 @@ void share_free(struct share *share)
 	LOCK_SCOPE(&share->answers.mutex);
 	batch_free(&share->batch);
 	expansion_free(&share->expansion);
+	synthesis_free(&share->synthesis);
 }
 
 void session_stop(struct session *session)
@@ -131,8 +192,14 @@ void session_stop(struct session *session)
 
 struct error *session_finish(struct session *session)
 {
+	if (session->synthesizer)
+		merge_stop(&session->synthesizer->merge);
 	reader_finish(&session->reader);
-	if (session->options.on_progress)
-		session->options.on_progress(session->options.progress_context, UINT64_MAX, 0);
+	show_progress(session, UINT64_MAX, 0);
 	return MOVE(session->error);
+}
+
+unsigned session_thread_count(const struct session *session)
+{
+	return session->options.threads ? MIN(session->options.threads, MAX_THREADS) : default_thread_count();
 }

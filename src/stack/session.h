@@ -12,9 +12,16 @@
 #include "process/machine.h"
 #include "stack/filter.h"
 #include "stack/frames.h"
+#include "stack/synthesis.h"
 
 /* Which frames of a stack show the functions that were inlined in them. */
 enum inlining { INLINE_ALL, INLINE_UNWOUND, INLINE_NONE };
+
+struct given_image {
+	const char *path;
+	u64 address;
+	bool has_address;
+};
 
 struct session_options {
 	const char *path;
@@ -25,6 +32,9 @@ struct session_options {
 	unsigned threads; /* 0 for the default */
 	size_t max_stack; /* 0 for no limit */
 	enum inlining inlining;
+	struct itrace itrace;
+	bool is_bare_trace; /* `path` has only packets, and these have their code: */
+	PERFSIFT_LIST(struct given_image) images;
 	/* Called before each batch, by one thread at a time. `total` is 0 for a pipe. At the end `done` is all ones. */
 	void (*on_progress)(void *context, u64 done, u64 total);
 	void *progress_context;
@@ -34,6 +44,7 @@ struct session_options {
 struct share {
 	struct batch batch;
 	struct expansion expansion; /* the batch's records, if the session `expands` */
+	struct synthesis synthesis; /* and their order among the samples of a trace, if it has a `synthesizer` */
 	bool is_filled;
 	struct share *next_waiting;
 	struct turns answers;
@@ -60,6 +71,8 @@ struct session {
 	struct walk changes;
 	bool expands;
 	struct expander expander;
+	struct synthesizer *synthesizer; /* if a trace is being decoded; then it also `expands` */
+	size_t synthesized_batches;
 	struct error *error;
 };
 
@@ -75,3 +88,4 @@ void share_free(struct share *share);
 void session_stop(struct session *session);
 /* Call when all workers are done. Gives the error that ended the pass, if any. */
 struct error *session_finish(struct session *session);
+unsigned session_thread_count(const struct session *session);

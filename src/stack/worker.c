@@ -49,16 +49,36 @@ bool worker_next_batch(struct worker *worker)
 	return true;
 }
 
+bool worker_decode_expanded(struct worker *worker, const struct expanded *expanded)
+{
+	if (!reader_decode(&worker->session->reader, &worker->decoder, &expanded->stored))
+		return false;
+	apply_expansion(expanded, &worker->decoder);
+	worker->at = expanded->stored.at;
+	return true;
+}
+
+static bool decode_synthesized(struct worker *worker, const struct made *made)
+{
+	const struct synthesizer *synthesizer = worker->session->synthesizer;
+	if (made->event.kind == MADE_RECORD) {
+		decoder_reset(&worker->decoder, NULL);
+		return worker_decode_expanded(worker, &worker->share.expansion.records.items[made->event.value]);
+	}
+	decode_made(synthesizer, &worker->share.synthesis, made, &worker->decoder);
+	worker->at = moment_of_trace(synthesizer->trace.settings, made->event.time);
+	return true;
+}
+
 bool worker_next_expanded(struct worker *worker)
 {
-	while (worker->expanded < worker->share.expansion.records.count) {
-		const struct expanded *next = &worker->share.expansion.records.items[worker->expanded++];
-		if (reader_decode(&worker->session->reader, &worker->decoder, &next->stored)) {
-			apply_expansion(next, &worker->decoder);
-			worker->at = next->stored.at;
+	const struct share *share = &worker->share;
+	while (worker->session->synthesizer && worker->expanded < share->synthesis.all.count)
+		if (decode_synthesized(worker, &share->synthesis.all.items[worker->expanded++]))
 			return true;
-		}
-	}
+	while (!worker->session->synthesizer && worker->expanded < share->expansion.records.count)
+		if (worker_decode_expanded(worker, &share->expansion.records.items[worker->expanded++]))
+			return true;
 	return false;
 }
 
@@ -68,7 +88,10 @@ static bool passes_thread_and_function(struct worker *worker, const struct filte
 	if (!passes_intervals(&filter->pids, view->pid) || !passes_intervals(&filter->tids, view->tid) ||
 	    !passes_names(&filter->comms, view->comm))
 		return false;
-	if (!filter->dsos.count && !filter->symbols.count)
+	const struct perfsift_sample *sample = &worker->record->sample;
+	/* Without the starts and stops of a trace, nothing would show where it has holes. */
+	if ((!filter->dsos.count && !filter->symbols.count) ||
+	    sample->flags & (PERFSIFT_TRACE_BEGIN | PERFSIFT_TRACE_END))
 		return true;
 	u32 frame = frame_of(&worker->resolver, view, sampled_call(worker->record));
 	return filter_passes_frame(filter, frame_at(&worker->session->frames, frame));
@@ -162,11 +185,6 @@ static void run_worker(void *context, unsigned index)
 	worker->index = index;
 	job->work(job->context, worker);
 	worker_free(worker);
-}
-
-unsigned session_thread_count(const struct session *session)
-{
-	return session->options.threads ? MIN(session->options.threads, MAX_THREADS) : default_thread_count();
 }
 
 struct error *session_run(struct session *session, bool is_ordered, void (*work)(void *context, struct worker *worker),

@@ -64,9 +64,10 @@ bool worker_next_batch(struct worker *worker);
 /* Runs `work` on each of the session's threads with a worker of its own, then finishes the session. */
 struct error *session_run(struct session *session, bool is_ordered, void (*work)(void *context, struct worker *worker),
 			  void *context);
-unsigned session_thread_count(const struct session *session);
 
 bool worker_next_expanded(struct worker *worker);
+/* Makes it the current record. False if it is malformed. */
+bool worker_decode_expanded(struct worker *worker, const struct expanded *expanded);
 bool worker_passes_filter(struct worker *worker);
 /* Call it once for a sample, or not at all. */
 const struct sampled_stack *worker_stack(struct worker *worker);

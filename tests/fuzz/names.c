@@ -24,7 +24,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	look_up_all(&map);
 
 	AUTO(jitdump_free) struct jitdump dump = { .map.text = text };
-	if (jitdump_parse(&dump, size % 2))
+	if (jitdump_parse(&dump, size % 2, &(struct pt_settings){ .is_timed = size % 3, .time_multiplier = 1 }))
 		look_up_all(&dump.map);
 
 	AUTO(kallsyms_free) struct kallsyms kallsyms = { .text = text };

@@ -18,7 +18,9 @@ static const struct {
 	[F_TIME] = { "time", PERF_SAMPLE_TIME, "-T" },
 	[F_PERIOD] = { "period" },
 	[F_EVENT] = { "event" },
+	[F_FLAGS] = { "flags" },
 	[F_TRACE] = { "trace" },
+	[F_SYNTH] = { "synth" },
 	[F_ADDR] = { "addr", PERF_SAMPLE_ADDR, "-d" },
 	[F_DATA_SRC] = { "data_src", PERF_SAMPLE_DATA_SRC, "-d" },
 	[F_WEIGHT] = { "weight", PERF_SAMPLE_WEIGHT_TYPE, "-W" },
@@ -54,6 +56,7 @@ struct script_fields default_script_fields(void)
 		fields.kinds[kind].shown = LEADING_FIELDS | BIT(F_PERIOD) | PLACE_FIELDS;
 	fields.kinds[PERF_TYPE_TRACEPOINT].shown = LEADING_FIELDS | BIT(F_TRACE);
 	fields.kinds[PERF_TYPE_RAW].shown |= MEMORY_FIELDS;
+	fields.kinds[KIND_SYNTHETIC].shown = LEADING_FIELDS | PLACE_FIELDS | BIT(F_SYNTH);
 	return fields;
 }
 
@@ -92,16 +95,16 @@ static struct error *parse_change(char *list, struct change *change)
 
 struct error *choose_script_fields(struct script_fields *fields, const char *choice)
 {
-	static const char *const kind_names[] = { [PERF_TYPE_HARDWARE] = "hw",
-						  [PERF_TYPE_SOFTWARE] = "sw",
-						  [PERF_TYPE_TRACEPOINT] = "trace",
-						  [PERF_TYPE_RAW] = "raw",
-						  [PERF_TYPE_BREAKPOINT] = "break" };
+	static const char *const kind_names[] = {
+		[PERF_TYPE_HARDWARE] = "hw", [PERF_TYPE_SOFTWARE] = "sw",      [PERF_TYPE_TRACEPOINT] = "trace",
+		[PERF_TYPE_RAW] = "raw",     [PERF_TYPE_BREAKPOINT] = "break", [KIND_SYNTHETIC] = "synth"
+	};
 	AUTO_FREE char *copy = format_string("%s", choice);
 	char *list = copy;
 	const char *only = strchr(list, ':') ? strsep(&list, ":") : NULL;
 	if (only && NAME_INDEX(kind_names, only) < 0)
-		return error_usage("-F: there is no kind of event '%s'; there are hw, sw, trace, raw and break", only);
+		return error_usage("-F: there is no kind of event '%s'; there are hw, sw, trace, raw, break and synth",
+				   only);
 	if (!only && !*list)
 		return error_usage("-F needs at least one field");
 	struct change change = { 0 };
@@ -134,7 +137,7 @@ static struct error *fit_to_event(u64 *shown, u64 demanded, const struct recordi
 		if (!(demanded & BIT(field)))
 			*shown &= ~BIT(field);
 		/* With a hardware trace, perf prints what it is asked to whether it was recorded or not. */
-		else if (!has_feature(&recording->metadata, FEATURE_AUXTRACE))
+		else if (!has_feature(&recording->metadata, FEATURE_AUXTRACE) && !recording->pt.event)
 			return error_new("%s: the samples of %s have no '%s'%s%s", recording->name, event->name,
 					 field_info[field].name, cure ? "; record with " : "", cure ? cure : "");
 	}
@@ -149,7 +152,7 @@ struct error *fit_script_fields(struct script_fields *fields, const struct recor
 	bool is_fitted[EVENT_KINDS] = { 0 };
 	for (size_t i = 0; i < recording->events.count; i++) {
 		const struct perfsift_event *event = &recording->events.list[i]->info;
-		u32 kind = MIN(event->attr.type, EVENT_KINDS - 1);
+		u32 kind = kind_of_event(event);
 		if (kind == PERF_TYPE_TRACEPOINT && shows_stacks && event_has_stacks(event) &&
 		    !fields->kinds[kind].is_chosen)
 			fields->kinds[kind].shown |= PLACE_FIELDS;

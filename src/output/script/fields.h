@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "format/recording.h"
+#include "stack/itrace.h"
 
 enum script_field {
 	F_COMM,
@@ -14,7 +14,9 @@ enum script_field {
 	F_TIME,
 	F_PERIOD,
 	F_EVENT,
+	F_FLAGS,
 	F_TRACE,
+	F_SYNTH,
 	F_ADDR,
 	F_DATA_SRC,
 	F_WEIGHT,
@@ -37,8 +39,13 @@ enum script_field {
 	F_CODE_PAGE_SIZE,
 };
 
-/* perf's event types, and one more for all the others. */
-enum { EVENT_KINDS = PERF_TYPE_MAX + 1 };
+/* perf's event types, and two more. */
+enum { KIND_OTHER = PERF_TYPE_MAX, KIND_SYNTHETIC, EVENT_KINDS };
+
+static inline unsigned kind_of_event(const struct perfsift_event *event)
+{
+	return event->attr.type == TYPE_SYNTHETIC ? KIND_SYNTHETIC : MIN(event->attr.type, KIND_OTHER);
+}
 
 struct script_fields {
 	struct {
@@ -56,5 +63,5 @@ struct error *fit_script_fields(struct script_fields *fields, const struct recor
 
 static inline u64 fields_of_event(const struct script_fields *fields, const struct perfsift_event *event)
 {
-	return fields->kinds[MIN(event->attr.type, EVENT_KINDS - 1)].shown;
+	return fields->kinds[kind_of_event(event)].shown;
 }

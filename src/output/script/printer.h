@@ -72,6 +72,9 @@ void put_place(struct printer *printer, const struct place *place);
 /* The address and its place, for frame `id` and for each that it was inlined in, with their source lines if shown. */
 void put_detailed_call(struct printer *printer, char indent, struct call call, u32 id);
 
+void put_branch_flags(struct buffer *out, unsigned flags);
+void put_synthetic(struct printer *printer);
+void put_trace_error(struct buffer *out, const struct perfsift_auxtrace_error *error);
 void put_branch_stack(struct printer *printer);
 void put_registers(struct printer *printer, const struct perfsift_registers *registers, u64 mask);
 void put_data_source(struct buffer *out, u64 source);

@@ -27,7 +27,7 @@ static bool is_page_fault(const struct perfsift_attr *attr)
 static void put_data_address(struct printer *printer, const struct perfsift_record *record)
 {
 	put_hex_padded(&printer->out, record->sample.addr, 16, ' ');
-	if (is_page_fault(&record->event->attr)) {
+	if (is_page_fault(&record->event->attr) || is_branch_event(&record->event->attr)) {
 		struct place place = place_of_any(printer, record->sample.addr);
 		put_place(printer, &place);
 	}
@@ -151,6 +151,25 @@ static void put_trace(struct printer *printer)
 	put_tracepoint(&printer->out, printer->trace);
 }
 
+static void put_sampled_place(struct printer *printer, const struct perfsift_record *record)
+{
+	if (shows(printer, F_IP) && !printer->options->hides_stacks && event_has_stacks(record->event))
+		put_stack(printer);
+	else if (shows(printer, F_IP))
+		put_call(printer, ' ', sampled_call(record));
+}
+
+static void put_branch(struct printer *printer, const struct perfsift_record *record)
+{
+	put_sampled_place(printer, record);
+	if (shows(printer, F_ADDR) || (record->event->attr.sample_type & PERF_SAMPLE_ADDR &&
+				       !printer->options->fields.kinds[PERF_TYPE_HARDWARE].is_chosen)) {
+		put_string(&printer->out, " => ");
+		put_data_address(printer, record);
+	}
+	put_char(&printer->out, '\n');
+}
+
 void put_sample_line(struct printer *printer)
 {
 	const struct perfsift_record *record = printer->worker->record;
@@ -161,14 +180,19 @@ void put_sample_line(struct printer *printer)
 	}
 	if (shows(printer, F_EVENT))
 		put_event_name(printer, record->event);
+	if (shows(printer, F_FLAGS))
+		put_branch_flags(&printer->out, record->sample.flags);
+	if (is_branch_event(&record->event->attr)) {
+		put_branch(printer, record);
+		return;
+	}
+	if (shows(printer, F_SYNTH) && record->event->attr.type == TYPE_SYNTHETIC)
+		put_synthetic(printer);
 	if (shows(printer, F_TRACE) && record->sample.raw.count && record->event->attr.type == PERF_TYPE_TRACEPOINT)
 		put_trace(printer);
 	if (printer->fields & MEMORY_FIELDS)
 		put_memory_fields(printer, record);
-	if (shows(printer, F_IP) && !printer->options->hides_stacks && event_has_stacks(record->event))
-		put_stack(printer);
-	else if (shows(printer, F_IP))
-		put_call(printer, ' ', sampled_call(record));
+	put_sampled_place(printer, record);
 	if (printer->fields >= BIT(F_IREGS))
 		put_trailing_fields(printer, record);
 	put_char(&printer->out, '\n');

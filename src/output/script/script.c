@@ -20,6 +20,8 @@ static void print_batch(void *context)
 		if (likely(record->type == PERFSIFT_SAMPLE)) {
 			if (worker_accept_sample(worker) && printer->fields)
 				put_sample_line(printer);
+		} else if (record->type == PERFSIFT_AUXTRACE_ERROR) {
+			put_trace_error(&printer->out, &record->auxtrace_error);
 		} else if (record->type < COUNT_OF(options->shown_records) && options->shown_records[record->type]) {
 			put_record_line(printer);
 		} else if (printer->stats.is_wanted) {

@@ -1,0 +1,29 @@
+/* Machine instructions, as far as they steer the flow of control. */
+#pragma once
+
+#include "base/common.h"
+
+/* In this order: the code alone says where the first three lead. */
+enum step_kind {
+	STEP_PLAIN,
+	STEP_JUMP,
+	STEP_CALL,
+	STEP_CONDITIONAL,
+	STEP_RETURN,
+	STEP_INDIRECT_CALL,
+	STEP_INDIRECT_JUMP,
+	STEP_FAR, /* into or out of the kernel or another segment */
+	STEP_INVALID,
+};
+
+struct instruction {
+	u8 size;
+	u8 kind;
+	u16 flags; /* perfsift_branch_flag bits, for when it is taken */
+	i32 distance; /* of a direct branch's target from the instruction's end */
+};
+
+enum { LONGEST_X86_INSTRUCTION = 15 };
+
+/* `bits` is 16, 32 or 64. */
+struct instruction decode_x86(const u8 *code, size_t size, unsigned bits);

@@ -1,0 +1,64 @@
+#include "binary/instruction.h"
+
+#include <Zydis/Zydis.h>
+#include <perfsift/record.h>
+
+static struct instruction branch(enum step_kind kind, unsigned flags)
+{
+	return (struct instruction){ .kind = kind, .flags = PERFSIFT_BRANCH | flags };
+}
+
+static struct instruction classify(const ZydisDecodedInstruction *decoded)
+{
+	bool is_direct = decoded->raw.imm[0].is_relative;
+	/* Far ones have their segment in the instruction, or an odd operation in ModRM, or these opcodes. */
+	bool is_far =
+		decoded->opcode == 0xff ? decoded->raw.modrm.reg & 1 : !is_direct && (decoded->opcode | 1) != 0xc3;
+	switch (decoded->mnemonic) {
+	case ZYDIS_MNEMONIC_CALL:
+		return branch(is_far ? STEP_FAR : is_direct ? STEP_CALL : STEP_INDIRECT_CALL, PERFSIFT_CALL);
+	case ZYDIS_MNEMONIC_JMP:
+		return branch(is_far ? STEP_FAR : is_direct ? STEP_JUMP : STEP_INDIRECT_JUMP, 0);
+	case ZYDIS_MNEMONIC_RET:
+		return branch(is_far ? STEP_FAR : STEP_RETURN, PERFSIFT_RETURN);
+	case ZYDIS_MNEMONIC_SYSCALL:
+	case ZYDIS_MNEMONIC_SYSENTER:
+		return branch(STEP_FAR, PERFSIFT_CALL | PERFSIFT_SYSCALL);
+	case ZYDIS_MNEMONIC_SYSRET:
+	case ZYDIS_MNEMONIC_SYSEXIT:
+		return branch(STEP_FAR, PERFSIFT_RETURN | PERFSIFT_SYSCALL);
+	case ZYDIS_MNEMONIC_INT:
+	case ZYDIS_MNEMONIC_INT3:
+	case ZYDIS_MNEMONIC_INTO:
+		return branch(STEP_FAR, PERFSIFT_CALL | PERFSIFT_INTERRUPT);
+	case ZYDIS_MNEMONIC_IRET:
+	case ZYDIS_MNEMONIC_IRETD:
+	case ZYDIS_MNEMONIC_IRETQ:
+		return branch(STEP_FAR, PERFSIFT_RETURN | PERFSIFT_INTERRUPT);
+	case ZYDIS_MNEMONIC_VMLAUNCH:
+	case ZYDIS_MNEMONIC_VMRESUME:
+		return branch(STEP_FAR, PERFSIFT_CALL | PERFSIFT_VM_ENTRY);
+	case ZYDIS_MNEMONIC_XBEGIN:
+		return (struct instruction){ 0 };
+	default:
+		return is_direct ? branch(STEP_CONDITIONAL, PERFSIFT_CONDITIONAL) : (struct instruction){ 0 };
+	}
+}
+
+struct instruction decode_x86(const u8 *code, size_t size, unsigned bits)
+{
+	ZydisDecoder decoder;
+	ZydisDecodedInstruction decoded;
+	if (bits == 64)
+		ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+	else
+		ZydisDecoderInit(&decoder, bits == 32 ? ZYDIS_MACHINE_MODE_LEGACY_32 : ZYDIS_MACHINE_MODE_LEGACY_16,
+				 ZYDIS_STACK_WIDTH_32);
+	ZydisDecoderEnableMode(&decoder, ZYDIS_DECODER_MODE_MINIMAL, ZYAN_TRUE);
+	if (!size || ZYAN_FAILED(ZydisDecoderDecodeInstruction(&decoder, NULL, code, size, &decoded)))
+		return (struct instruction){ .kind = STEP_INVALID };
+	struct instruction instruction = classify(&decoded);
+	instruction.size = decoded.length;
+	instruction.distance = decoded.raw.imm[0].is_relative ? (i32)decoded.raw.imm[0].value.s : 0;
+	return instruction;
+}
