@@ -59,6 +59,7 @@ dependencies = [
 library_sources = files(
   'src/base/arena.c',
   'src/base/buffer.c',
+  'src/base/compressor.c',
   'src/base/decompress.c',
   'src/base/error.c',
   'src/base/file.c',
@@ -102,6 +103,7 @@ library_sources = files(
   'src/binary/elf_file.c',
   'src/binary/elf_symbols.c',
   'src/binary/files.c',
+  'src/binary/handlers.c',
   'src/binary/identity.c',
   'src/binary/image.c',
   'src/binary/image_dwarf.c',
@@ -153,6 +155,15 @@ library_sources = files(
   'src/analysis/report.c',
   'src/analysis/survey.c',
   'src/analysis/titles.c',
+  'src/analysis/timeline/call_stack.c',
+  'src/analysis/timeline/cut.c',
+  'src/analysis/timeline/from_samples.c',
+  'src/analysis/timeline/from_trace.c',
+  'src/analysis/timeline/reconcile.c',
+  'src/analysis/timeline/rules.c',
+  'src/analysis/timeline/slices.c',
+  'src/analysis/timeline/timeline.c',
+  'src/analysis/timeline/track.c',
   'src/output/doctor.c',
   'src/output/document.c',
   'src/output/dump.c',
@@ -181,6 +192,10 @@ library_sources = files(
   'src/output/script/stat_table.c',
   'src/output/script/trace_guard.c',
   'src/output/script/tracepoint.c',
+  'src/output/timeline/fxt.c',
+  'src/output/timeline/json.c',
+  'src/output/timeline/summary.c',
+  'src/output/timeline/timeline_file.c',
 )
 
 api_sources = files(
@@ -200,6 +215,7 @@ command_sources = files(
   'src/cli/report.c',
   'src/cli/script.c',
   'src/cli/shared_flags.c',
+  'src/cli/trace.c',
   'src/cli/trace_flags.c',
 )
 

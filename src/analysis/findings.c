@@ -125,7 +125,10 @@ void gather_findings(struct session *session, struct findings *findings)
 	explain_stacks(session, findings);
 	explain_trace(session, findings);
 	AUTO_FREE char *damage = damage_describe(&session->recording->damage);
-	findings->damage = damage ? arena_string(&findings->arena, damage) : NULL;
+	if (damage && findings->damage)
+		add_warning(findings, "%s", damage);
+	else if (damage)
+		findings->damage = arena_string(&findings->arena, damage);
 }
 
 static const char *why_no_samples(const struct session *session)

@@ -66,6 +66,9 @@ static bool give_name(struct sink *sink)
 	/* Network file systems report a full disk only now. */
 	int closed = close(sink->fd);
 	sink->fd = -1;
+	AUTO_FREE char *old = format_string("%s.old", sink->target);
+	if (closed == 0 && sink->keeps_old)
+		rename(sink->target, old);
 	return closed == 0 && rename(sink->temporary, sink->target) == 0;
 }
 

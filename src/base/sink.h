@@ -10,6 +10,7 @@ struct sink {
 	const char *name;
 	char *target; /* the file to create or replace; NULL when writing straight to `fd` */
 	char *temporary; /* where it is written meanwhile, on file systems that have no unnamed files */
+	bool keeps_old; /* a file that is replaced stays, with .old after its name */
 	int failure; /* errno of the first failed write; later writes are dropped */
 };
 

@@ -9,6 +9,7 @@
 struct search_options {
 	const char *symfs, *kallsyms, *vmlinux, *buildid_dir;
 	bool keep_mangled;
+	const char *executable, *perf_maps; /* files for any binary of their names; the second is a list */
 	bool wants_lines; /* so the kernel's ELF file is worth a search, even if there is a kallsyms */
 
 	bool notes_files; /* for a pack */

@@ -78,6 +78,8 @@ void image_free(struct image *image)
 	cfi_close(&image->cfi);
 	elf_symbols_free(&image->symbols);
 	ranges_free(&image->bounds);
+	ranges_free(&image->guarded_calls);
+	ranges_free(&image->traps);
 	elf_file_close(image->file);
 	elf_file_close(image->debug);
 	elf_file_close(image->mini_debug);

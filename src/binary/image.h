@@ -12,11 +12,12 @@
 struct image {
 	const struct binary *binary; /* the first that needed it */
 	struct elf_file *file;
-	struct once is_loaded, has_looked_for_debug, has_looked_for_dwarf, has_bounds;
+	struct once is_loaded, has_looked_for_debug, has_looked_for_dwarf, has_bounds, has_guarded_calls, has_traps;
 	struct elf_file *debug, *mini_debug;
 	const struct elf_file *dwarf;
 	struct elf_symbols symbols;
 	struct ranges bounds; /* of functions, named or not */
+	struct ranges guarded_calls, traps; /* for handlers.h */
 
 	pthread_mutex_t cfi_mutex;
 	struct cfi cfi;

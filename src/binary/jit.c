@@ -1,4 +1,5 @@
 /* Code in anonymous memory, named by the file that its compiler wrote: a perf map or a jitdump. */
+#include "base/text.h"
 #include "binary/jitdump.h"
 #include "binary/search.h"
 
@@ -47,6 +48,11 @@ static bool load_map_of_live_process(const struct binary *binary, struct file_co
 
 static bool load_map_file(struct binary *binary, struct file_content *content)
 {
+	const char *given = binary->catalog->options.perf_maps;
+	AUTO_FREE char *list = format_string("%s", given ? given : "");
+	FOR_EACH_WORD (path, list, ",")
+		if (equal(base_name(path), base_name(binary->path)) && file_load(path, content))
+			return true;
 	if (load_given(binary, binary->path, content))
 		return true;
 	/* This machine's /tmp knows nothing of another machine's processes. */

@@ -94,6 +94,14 @@ static void add_module_paths(path_list *paths, const char *root, const struct bi
 	}
 }
 
+static bool same_id_as_file(const struct binary *binary, const char *path)
+{
+	struct elf_file *file = binary->identity.build_id.size ? elf_file_open(path) : NULL;
+	bool is_same = file && same_build_id(&binary->identity.build_id, &file->build_id);
+	elf_file_close(file);
+	return is_same;
+}
+
 static struct elf_file *find_given(struct binary *binary)
 {
 	const char *symfs = binary->catalog->options.symfs;
@@ -103,6 +111,9 @@ static struct elf_file *find_given(struct binary *binary)
 		add_path(&paths, "%s/%s", symfs, base_name(binary->path));
 		add_module_paths(&paths, symfs, binary);
 	}
+	const char *executable = binary->catalog->options.executable;
+	if (executable && (equal(base_name(executable), binary->name) || same_id_as_file(binary, executable)))
+		add_path(&paths, "%s", executable);
 	return open_first_recorded(binary, &paths, GIVEN_BY_USER);
 }
 

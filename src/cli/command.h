@@ -11,6 +11,9 @@ struct invocation {
 	struct session *session;
 	struct sink sink;
 	struct findings findings;
+	string_vector inputs; /* if there are several */
+	struct buffer summary; /* for a person, once all has gone well */
+	int status; /* of a program that was run */
 	struct arena arena;
 	void *settings; /* the command's own */
 };
@@ -29,7 +32,7 @@ struct flag {
 };
 
 struct flag_group {
-	const char *title;
+	const char *title; /* NULL if none is listed */
 	const struct flag *flags;
 	size_t count;
 	bool is_shared; /* offsets are in the invocation, and not in the settings */
@@ -38,7 +41,8 @@ struct flag_group {
 enum { MOST_FLAG_GROUPS = 8 };
 
 struct command {
-	const char *name;
+	const char *name, *alias;
+	const char *usage; /* of what follows the options, if that is not a recording */
 	const char *summary;
 	const char *examples;
 	const struct flag_group *groups[MOST_FLAG_GROUPS];
@@ -50,11 +54,15 @@ struct command {
 	/* The session and the sink are open. */
 	struct error *(*run)(struct invocation *invocation);
 	bool streams; /* it writes while it reads */
+	bool takes_single_dashes; /* before long options too, as the tool that it stands in for does */
 };
 
 extern const struct command report_command, script_command, export_command, info_command, dump_command, doctor_command,
-	pack_command;
+	pack_command, trace_command;
 extern const struct flag_group filter_flags, name_flags, general_flags, trace_flags, bare_trace_flags;
+
+/* Closes the session, and opens another with the same options. */
+struct error *open_next_recording(struct invocation *invocation, const char *path);
 
 /* Sets `wants_help` and stops if it meets --help. */
 struct error *parse_flags(const struct command *command, int argc, char **argv, struct invocation *invocation,

@@ -83,8 +83,8 @@ struct error *parse_flags(const struct command *command, int argc, char **argv, 
 {
 	AUTO(parser_free) struct parser parser = { 0 };
 	build_parser(&parser, command, invocation);
-	for (int code;
-	     (code = getopt_long(argc, argv, buffer_string(&parser.letters), parser.long_options.items, NULL)) != -1;) {
+	for (int code; (code = (command->takes_single_dashes ? getopt_long_only : getopt_long)(
+				argc, argv, buffer_string(&parser.letters), parser.long_options.items, NULL)) != -1;) {
 		const struct known_flag *known = flag_of_code(&parser, code);
 		*wants_help = code == 'h';
 		if (*wants_help)
@@ -139,7 +139,8 @@ void put_command_help(struct buffer *out, const struct command *command)
 		   "input.\n",
 		   command->name, command->summary);
 	for (const struct flag_group *const *group = command->groups; *group; group++) {
-		put_format(out, "\n%s:\n", (*group)->title);
+		if ((*group)->title)
+			put_format(out, "\n%s:\n", (*group)->title);
 		for (size_t i = 0; i < (*group)->count; i++)
 			if ((*group)->flags[i].help)
 				put_flag_help(out, &(*group)->flags[i]);

@@ -11,7 +11,7 @@
 enum exit_status { EXIT_DONE, EXIT_FAILED, EXIT_USAGE, EXIT_DAMAGED };
 
 static const struct command *const commands[] = { &report_command, &script_command, &export_command, &info_command,
-						  &dump_command,   &doctor_command, &pack_command };
+						  &dump_command,   &doctor_command, &pack_command,   &trace_command };
 
 static void say(const char *message, const char *suffix)
 {
@@ -66,19 +66,24 @@ static bool has_room_for_progress(const struct command *command, const struct in
 					 (fstat(STDOUT_FILENO, &output) == 0 && S_ISREG(output.st_mode)));
 }
 
+struct error *open_next_recording(struct invocation *invocation, const char *path)
+{
+	if (invocation->session)
+		gather_findings(invocation->session, &invocation->findings);
+	session_close(&invocation->session);
+	if (invocation->output && is_same_file(invocation->output, path))
+		return error_usage("the output, %s, is the recording itself", invocation->output);
+	invocation->options.path = path;
+	return session_open(&invocation->options, &invocation->session);
+}
+
 static struct error *run_command(const struct command *command, struct invocation *invocation)
 {
-	struct progress progress = { 0 };
-	struct session_options options = invocation->options;
-	options.path = options.path ? options.path : "perf.data";
-	if (invocation->output && is_same_file(invocation->output, options.path))
-		return error_usage("the output, %s, is the recording itself", invocation->output);
 	if (has_room_for_progress(command, invocation)) {
-		options.on_progress = progress_update;
-		options.progress_context = &progress;
+		invocation->options.on_progress = progress_update;
+		invocation->options.progress_context = ARENA_NEW(&invocation->arena, struct progress);
 	}
-	invocation->options.filter = (struct filter){ 0 };
-	TRY(session_open(&options, &invocation->session));
+	TRY(open_next_recording(invocation, invocation->options.path ? invocation->options.path : "perf.data"));
 	TRY(sink_open(&invocation->sink, invocation->output));
 	TRY(command->run(invocation));
 	TRY(sink_commit(&invocation->sink));
@@ -113,7 +118,7 @@ static struct error *invoke(const struct command *command, int argc, char **argv
 static const struct command *command_named(const char *name)
 {
 	for (size_t i = 0; i < COUNT_OF(commands); i++)
-		if (equal(commands[i]->name, name))
+		if (equal(commands[i]->name, name) || (commands[i]->alias && equal(commands[i]->alias, name)))
 			return commands[i];
 	return NULL;
 }
@@ -145,13 +150,15 @@ static enum exit_status report_error(struct error *error, const struct command *
 	return status;
 }
 
-static enum exit_status report_findings(const struct findings *findings)
+static int report_findings(const struct invocation *invocation)
 {
+	const struct findings *findings = &invocation->findings;
 	FOR_EACH (warning, &findings->warnings)
 		say(*warning, "");
 	if (findings->damage)
 		say(findings->damage, "");
-	return findings->damage ? EXIT_DAMAGED : EXIT_DONE;
+	write_all(STDERR_FILENO, invocation->summary.bytes, invocation->summary.size);
+	return invocation->status ? invocation->status : findings->damage ? EXIT_DAMAGED : EXIT_DONE;
 }
 
 static void invocation_free(struct invocation *invocation)
@@ -160,6 +167,8 @@ static void invocation_free(struct invocation *invocation)
 	findings_free(&invocation->findings);
 	session_close(&invocation->session);
 	filter_free(&invocation->options.filter);
+	vector_free(&invocation->inputs);
+	buffer_free(&invocation->summary);
 	arena_free(&invocation->arena);
 }
 
@@ -173,5 +182,5 @@ int main(int argc, char **argv)
 	AUTO(invocation_free) struct invocation invocation = { 0 };
 	struct error *error =
 		command ? invoke(command, argc - 1, argv + 1, &invocation) : answer_without_command(argc, argv);
-	return (int)(error ? report_error(error, command) : report_findings(&invocation.findings));
+	return error ? (int)report_error(error, command) : report_findings(&invocation);
 }

@@ -157,10 +157,15 @@ static const struct flag names[] = {
 	  AT(options.search.vmlinux) },
 	{ "buildid-dir", 0, "DIR", "perf's cache of binaries (default: ~/.debug)", NULL,
 	  AT(options.search.buildid_dir) },
+	{ "executable", 0, "FILE", "a copy of the recorded program", parse_existing_path,
+	  AT(options.search.executable) },
+	{ "perf-map-file", 0, "FILES", "copies of JIT maps, each named perf-PID.map", NULL,
+	  AT(options.search.perf_maps) },
 	{ "no-demangle", 0, NULL, "leave C++, Rust and OCaml names as they are", NULL,
 	  AT(options.search.keep_mangled) },
 	{ "demangle", .parse = ignore_flag },
-	{ "inline", 0, NULL, "show inlined functions in all stacks (the default, but for call chains in script)",
+	{ "inline", 0, NULL,
+	  "show inlined functions in all stacks (the default, but in timelines and in call chains in script)",
 	  set_inlining, 0, INLINE_ALL },
 	{ "no-inline", 0, NULL, "show them in none", set_inlining, 0, INLINE_NONE },
 	{ "memory-limit", 0, "MB", "drop idle debug information past this (default: a quarter of the memory)",
@@ -170,7 +175,9 @@ static const struct flag names[] = {
 
 static const struct flag general[] = {
 	{ "input", 'i', "FILE", "the recording", parse_input },
-	{ "output", 'o', "FILE", "write here, whole or not at all (default: standard output)", NULL, AT(output) },
+	{ "output", 'o', "FILE",
+	  "write here, whole or not at all (default: standard output; for a timeline, trace.fxt.gz)", NULL,
+	  AT(output) },
 	{ "threads", 'j', "N", "how many threads to use (default: the CPUs, up to 8)", parse_threads },
 	{ "force", 'f', .parse = ignore_flag },
 };

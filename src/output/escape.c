@@ -99,3 +99,11 @@ void put_csv_field(struct buffer *out, const char *text)
 	if (is_quoted)
 		put_char(out, '"');
 }
+
+void put_valid_text(struct buffer *out, const char *text)
+{
+	AUTO(buffer_free) struct buffer printable = { 0 };
+	put_printable(&printable, text);
+	for (text = buffer_string(&printable); *text;)
+		text += put_character(out, text);
+}

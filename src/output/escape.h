@@ -12,3 +12,5 @@ void put_folded_name(struct buffer *out, const char *text);
 void put_json_string(struct buffer *out, const char *text);
 /* Printable, and quoted if need be. What a spreadsheet would take for a formula gets an apostrophe before it. */
 void put_csv_field(struct buffer *out, const char *text);
+/* Printable, and what is not UTF-8 becomes U+FFFD. */
+void put_valid_text(struct buffer *out, const char *text);

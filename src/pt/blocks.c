@@ -77,7 +77,7 @@ static struct block_of_code disassemble(const struct code *code, u64 offset, uns
 		block.count++;
 		block.size += block.last_size = next.size;
 		block.kind = next.kind;
-		block.flags = next.flags;
+		block.flags = next.flags | (next.kind > STEP_CONDITIONAL ? PT_INDIRECT : 0);
 		block.distance = next.distance;
 	} while (block.kind == STEP_PLAIN && block.size < LONGEST_BLOCK);
 	/* Code that only wants to know where it is calls the next instruction, and the processor expects no return. */

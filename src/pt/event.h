@@ -33,7 +33,13 @@ enum pt_error {
 	PT_ERROR_LIMIT
 };
 
-#define PT_IN_GUEST BIT(15)
+/* Flags past perf's. */
+enum {
+	PT_TO_NO_CODE = 1 << 13, /* the trace begins where it cannot be followed */
+	PT_INDIRECT = 1 << 14,
+	PT_IN_GUEST = 1 << 15,
+	PT_OWN_FLAGS = PT_TO_NO_CODE | PT_INDIRECT | PT_IN_GUEST,
+};
 
 struct pt_event {
 	u64 time; /* on the recording's clock; 0 if the trace has none */
@@ -42,7 +48,7 @@ struct pt_event {
 		u64 to, value;
 	};
 	u32 thread; /* an index into the trace's threads */
-	u16 flags; /* perfsift_branch_flag bits, and PT_IN_GUEST */
+	u16 flags; /* perfsift_branch_flag bits, and PT_OWN_FLAGS */
 	u8 kind;
 	u8 size; /* of the branch instruction */
 };

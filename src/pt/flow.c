@@ -64,7 +64,7 @@ static void move_window(struct flow *flow)
 	flow->end = flow->window + size;
 	flow->limit = position + size == end ? flow->end : flow->end - LOOKAHEAD;
 	flow->recent_psbs[0] = flow->recent_psbs[1] = NULL;
-	flow->next_psb_time = 0;
+	flow->next_psb_ticks = 0;
 }
 
 /* Leaves a block by the indirect branch that ends it, for the address in a TIP. */

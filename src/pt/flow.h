@@ -73,10 +73,11 @@ struct flow {
 	const struct mapping *user, *kernel;
 	u64 context; /* stands for all that the block at an address depends on */
 	u64 view_end; /* a time, at which the spaces or the thread change */
-	u64 next_psb_time; /* 0 until it is needed */
+	u64 next_psb_ticks; /* 0 until it is needed */
 	bool is_view_ending; /* before the next PSB */
 
 	/* For sampling instructions. */
+	u64 unsampled_until; /* so many instructions are sure to need no sample, unless a PSB comes first */
 	u64 instructions_at_sample, last_period;
 	bool is_period_continuous, is_sample_due;
 };

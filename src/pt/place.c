@@ -72,15 +72,20 @@ void flow_change_mode(struct flow *flow)
 	update_context(flow);
 }
 
-/* That of the next PSB. */
-static u64 latest_time(struct flow *flow)
+u64 flow_latest_ticks(struct flow *flow)
 {
-	if (!flow->next_psb_time) {
+	if (!flow->next_psb_ticks) {
 		const u8 *psb = find_psb(flow->next, flow->end);
 		u64 tsc = psb ? tsc_of_psb(&flow->clock, psb, flow->end) : 0;
-		flow->next_psb_time = tsc ? time_of_tsc(flow->trace->settings, tsc) : UINT64_MAX;
+		flow->next_psb_ticks = tsc ? tsc : UINT64_MAX;
 	}
-	return flow->next_psb_time;
+	return flow->next_psb_ticks;
+}
+
+static u64 latest_time(struct flow *flow)
+{
+	return flow_latest_ticks(flow) == UINT64_MAX ? UINT64_MAX :
+						       time_of_tsc(flow->trace->settings, flow->next_psb_ticks);
 }
 
 void flow_look_around(struct flow *flow, bool is_in_kernel)

@@ -16,6 +16,8 @@ ALWAYS_INLINE void settle(struct flow *flow, const u8 *packet)
 }
 
 u64 flow_ticks_at(struct flow *flow, const u8 *packet);
+/* Those of the next PSB, or all ones. */
+u64 flow_latest_ticks(struct flow *flow);
 /* Brings `now` up to date. */
 void flow_catch_up(struct flow *flow);
 /* For where the last timing packet may be long ago: adds a guess at what the instructions since then took. */

@@ -60,7 +60,7 @@ const struct block_of_code *flow_leap_far(struct flow *flow, u64 from, u64 to, u
 	flow_change_mode(flow);
 	flow_look_around(flow, from && (is_to_kernel || !is_from_kernel));
 	const struct block_of_code *next = flow_go_to(flow, to);
-	add_branch(flow, from, to, flags, size);
+	add_branch(flow, from, to, flags | (!from && next->kind == STEP_INVALID ? PT_TO_NO_CODE : 0), size);
 	return next;
 }
 
@@ -78,6 +78,7 @@ static void end(struct flow *flow, u64 from, u64 to, unsigned flags, unsigned si
 	add_branch(flow, from, to, flags | PERFSIFT_TRACE_END, size);
 	flow->block = flow_park(flow, to ? to : from);
 	flow->is_enabled = flow->is_period_continuous = false;
+	flow->unsampled_until = 0;
 }
 
 static void overflow(struct flow *flow, const u8 *packet)
@@ -297,7 +298,7 @@ static bool cross_border(struct flow *flow, const u8 *psb)
 		flow->state = FINISHED;
 	flow->recent_psbs[0] = flow->recent_psbs[1];
 	flow->recent_psbs[1] = psb;
-	flow->next_psb_time = 0;
+	flow->next_psb_ticks = flow->unsampled_until = 0;
 	return flow->state != FINISHED;
 }
 
@@ -333,7 +334,7 @@ static void synchronize(struct flow *flow, const u8 *psb)
 	} else if (is_running) {
 		flow->block = flow_go_to(flow, address);
 		if (!was_in_step)
-			flow_add(flow, PT_RESUME, 0, address, flow->transaction, 0);
+			flow_add(flow, PT_RESUME, 0, address, flow->block->kind == STEP_INVALID ? PT_TO_NO_CODE : 0, 0);
 	}
 	flow->is_enabled = is_running || was_in_step;
 	flow->state = IN_STEP;
@@ -427,6 +428,7 @@ void flow_take_rare(struct flow *flow)
 		overflow(flow, at);
 	} else if (packet.type == PACKET_STOP) {
 		flow->is_enabled = flow->is_period_continuous = false;
+		flow->unsampled_until = 0;
 		flow->transaction = 0;
 	} else {
 		(flow->state == IN_STEP ? take_in_step : take_out_of_step)(flow, packet, at);

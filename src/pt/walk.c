@@ -43,6 +43,17 @@ static u64 instructions_until_sample(struct flow *flow, const u8 *packet)
 	return period < flow->last_period ? length : length - (ticks - period);
 }
 
+/* The time is costly to know, but the next PSB has a bound on it. */
+static u64 first_instruction_to_sample(struct flow *flow)
+{
+	if (!flow->wants->is_period_in_ticks)
+		return flow->instructions_at_sample + flow->wants->period;
+	u64 next_period = flow->last_period + ticks_in_period(flow), latest = flow_latest_ticks(flow);
+	return flow->is_period_continuous && latest < next_period ?
+		       flow->instructions_at_timing + (next_period - latest) :
+		       0;
+}
+
 void flow_add_due_sample(struct flow *flow, u64 from, unsigned flags)
 {
 	flow_add(flow, PT_INSTRUCTION, from, flow->instructions - flow->instructions_at_sample, flags, 0);
@@ -68,4 +79,5 @@ void flow_sample(struct flow *flow, const struct block_of_code *block, unsigned 
 					    flow->transaction);
 	}
 	flow->instructions += count;
+	flow->unsampled_until = first_instruction_to_sample(flow);
 }

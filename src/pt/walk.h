@@ -19,7 +19,7 @@ ALWAYS_INLINE u64 branch_address(const struct flow *flow, const struct block_of_
 
 ALWAYS_INLINE void execute(struct flow *flow, const struct block_of_code *block, const u8 *packet, bool samples)
 {
-	if (samples)
+	if (samples && flow->instructions + block->count >= flow->unsampled_until)
 		flow_sample(flow, block, block->count, packet);
 	else
 		flow->instructions += block->count;

@@ -2,6 +2,25 @@
 
 #include "base/text.h"
 
+#define COPY(member)                     \
+	FOR_EACH (item, &filter->member) \
+	vector_push(&copy.member, *item)
+
+struct filter filter_copy(const struct filter *filter)
+{
+	struct filter copy = { 0 };
+	COPY(events);
+	COPY(comms);
+	COPY(dsos);
+	COPY(symbols);
+	COPY(pids);
+	COPY(tids);
+	COPY(cpus);
+	COPY(times);
+	COPY(shares);
+	return copy;
+}
+
 void filter_free(struct filter *filter)
 {
 	vector_free(&filter->events);
@@ -81,7 +100,8 @@ struct error *filter_prepare(struct filter *filter, const struct recording *reco
 	if (filter->cpus.count && !(sample_type & PERF_SAMPLE_CPU))
 		return error_new("%s: --cpu cannot be used, since the samples have no CPU; record with --sample-cpu",
 				 recording->name);
-	if ((filter->times.count || filter->shares.count) && !(sample_type & PERF_SAMPLE_TIME))
+	if ((filter->times.count || filter->shares.count) && !(sample_type & PERF_SAMPLE_TIME) &&
+	    !recording->pt.is_timed)
 		return error_new("%s: --time cannot be used, since the samples have no time; record with -T",
 				 recording->name);
 	const struct perfsift_metadata *metadata = &recording->metadata;

@@ -19,6 +19,7 @@ struct filter {
 	interval_vector shares; /* more times, in millionths of the recording */
 };
 
+struct filter filter_copy(const struct filter *filter);
 void filter_free(struct filter *filter);
 /* Checks the filter against the recording, and turns `shares` into `times`. */
 struct error *filter_prepare(struct filter *filter, const struct recording *recording);

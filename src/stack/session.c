@@ -21,6 +21,7 @@ struct error *session_open(const struct session_options *options, struct session
 {
 	struct session *session = *result = NEW(struct session);
 	session->options = *options;
+	session->options.filter = filter_copy(&options->filter);
 	session->recording = &session->reader.recording;
 	if (options->is_bare_trace)
 		describe_bare_trace(session);

@@ -28,7 +28,7 @@ struct session_options {
 	enum record_order order;
 	bool keeps_records_as_stored; /* no sample is expanded */
 	struct search_options search;
-	struct filter filter; /* the session takes it over */
+	struct filter filter; /* the session keeps a copy */
 	unsigned threads; /* 0 for the default */
 	size_t max_stack; /* 0 for no limit */
 	enum inlining inlining;

@@ -160,7 +160,7 @@ void decode_made(const struct synthesizer *synthesizer, const struct synthesis *
 	sample->ip = event->from;
 	sample->addr = has_target ? event->to : 0;
 	sample->period = event->kind == PT_INSTRUCTION ? event->value : 1;
-	sample->flags = event->flags & ~PT_IN_GUEST;
+	sample->flags = event->flags & ~PT_OWN_FLAGS;
 	if (sampled->info.attr.type == TYPE_SYNTHETIC) {
 		sample->raw = (perfsift_bytes){ (const u8 *)&event->value, sizeof(event->value) };
 		sample->weight = event->size;

@@ -1,0 +1,32 @@
+/* Turns one recording into steps, samples and marks for a timeline. */
+#pragma once
+
+#include "analysis/timeline/timeline.h"
+
+/* Starts zeroed but for the first two. */
+struct feed {
+	struct timeline *timeline;
+	struct worker *worker;
+	u32_vector functions; /* by frame */
+	VECTOR(struct row *) rows; /* by the trace's threads */
+	const struct perfsift_event *main_event; /* whose samples make the stacks, if there is no trace */
+	open_frame_vector frames;
+	u32 gaps[PT_ERROR_LIMIT];
+	bool has_traps;
+};
+
+/* The row of a thread; or with `event`, that of its marks of that event. */
+struct row *row_of(struct timeline *timeline, i32 pid, i32 tid, const char *event);
+u32 describe_function(struct feed *feed, u32 frame, struct call call);
+/* For the worker's current sample. */
+void feed_sample(struct feed *feed);
+void feed_event(struct feed *feed, const struct made *made);
+void feed_free(struct feed *feed);
+
+/* `call` is in the frame, as the worker's view has it. */
+ALWAYS_INLINE u32 function_of(struct feed *feed, u32 frame, struct call call)
+{
+	return likely(frame < feed->functions.count && feed->functions.items[frame]) ?
+		       feed->functions.items[frame] :
+		       describe_function(feed, frame, call);
+}

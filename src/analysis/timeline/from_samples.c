@@ -1,0 +1,126 @@
+/* Samples on a timeline: those of one event make the stacks, and the others are marks. */
+#include "analysis/timeline/cut.h"
+#include "analysis/timeline/feed.h"
+
+/* x86-64's numbers in a sample's registers. */
+enum { REGISTER_SI = 4, REGISTER_DI = 5 };
+
+static const char *keep(struct feed *feed, const char *text)
+{
+	return intern_string(&feed->timeline->canvas.strings, text);
+}
+
+static bool find_register(const struct perfsift_record *record, unsigned number, u64 *value)
+{
+	const struct perfsift_registers *registers = &record->sample.user_registers;
+	u64 mask = record->event->attr.sample_regs_user;
+	size_t index = __builtin_popcountll(mask & (BIT(number) - 1));
+	if (mask & BIT(number) && index < registers->values.count)
+		*value = registers->values.items[index];
+	return mask & BIT(number) && index < registers->values.count;
+}
+
+static void add_arguments(struct feed *feed, struct mark *mark)
+{
+	bool is_x86 = strstr(recorded_arch(feed->worker->session->recording), "x86");
+	for (unsigned i = 0; i < 2; i++)
+		if (find_register(feed->worker->record,
+				  !is_x86 ? i :
+				  i	  ? REGISTER_SI :
+					    REGISTER_DI,
+				  &mark->numbers[1 + i].value))
+			mark->numbers[1 + i].name = keep(feed, i ? "argument 2" : "argument 1");
+}
+
+static void add_mark(struct feed *feed)
+{
+	struct worker *worker = feed->worker;
+	const struct perfsift_record *record = worker->record;
+	struct call call = sampled_call(record);
+	bool is_hit = record->event->attr.type == PERF_TYPE_BREAKPOINT;
+	u32 function = function_of(feed, frame_of(&worker->resolver, worker->view, call), call);
+	struct mark mark = { record->time,
+			     row_of(feed->timeline, record->pid, record->tid, is_hit ? "hits" : record->event->name)
+				     ->track.stack.track };
+	mark.symbol = feed->timeline->canvas.functions.items[function].name;
+	AUTO_FREE char *title = is_hit ? format_string("hit %s", mark.symbol) : NULL;
+	mark.name = keep(feed, is_hit ? title : record->event->name);
+	mark.numbers[0] = (struct mark_number){ keep(feed, "address"), call.address, true };
+	if (is_hit)
+		add_arguments(feed, &mark);
+	else
+		mark.numbers[1] = (struct mark_number){ keep(feed, "count"), record->sample.period };
+	cut_mark(feed->timeline, &mark);
+}
+
+/* The first that is not a breakpoint's or a tracepoint's, unless there are only such. */
+static const struct perfsift_event *choose_main_event(const struct session *session)
+{
+	const struct perfsift_event *best = NULL;
+	for (size_t i = session->recording->events.count; i-- > 0;) {
+		const struct perfsift_event *event = &session->recording->events.list[i]->info;
+		bool is_rare = event->attr.type == PERF_TYPE_BREAKPOINT || event->attr.type == PERF_TYPE_TRACEPOINT;
+		bool is_best_rare =
+			!best || best->attr.type == PERF_TYPE_BREAKPOINT || best->attr.type == PERF_TYPE_TRACEPOINT;
+		if (!attr_is_dummy(&event->attr) && filter_passes_event(&session->options.filter, event) &&
+		    (!is_rare || is_best_rare))
+			best = event;
+	}
+	return best;
+}
+
+/* 0 if the event is not one of time. */
+static u64 interval_of(const struct perfsift_record *record)
+{
+	const struct perfsift_attr *attr = &record->event->attr;
+	if (attr->type == PERF_TYPE_SOFTWARE)
+		return attr->config <= PERF_COUNT_SW_TASK_CLOCK ? record->sample.period : 0;
+	return attr_has(attr, ATTR_FREQ) && attr->sample_period ? NS_PER_SECOND / attr->sample_period : 0;
+}
+
+static void add_frames(struct feed *feed, u32 id, struct call call, u64 return_address)
+{
+	const struct frame *frame = frame_at(&feed->worker->session->frames, id);
+	if (frame->caller)
+		add_frames(feed, frame->caller, call, return_address);
+	vector_push(&feed->frames, (struct open_frame){ .return_address = frame->caller ? 0 : return_address,
+							.function = function_of(feed, id, call) });
+}
+
+/* A call from another place is another call, but a function may be sampled anywhere. */
+static void list_frames(struct feed *feed)
+{
+	struct worker *worker = feed->worker;
+	const call_vector *calls = event_has_stacks(worker->record->event) ? &worker_stack(worker)->calls : NULL;
+	call_vector alone = { &(struct call){ 0 }, 1 };
+	*alone.items = sampled_call(worker->record);
+	calls = calls && calls->count ? calls : &alone;
+	feed->frames.count = 0;
+	for (size_t i = calls->count; i-- > 0;)
+		add_frames(
+			feed,
+			worker_frame(worker, calls->items[i], feed->timeline->options.shows_inlined ? WITH_INLINES : 0),
+			calls->items[i], i + 1 < calls->count ? calls->items[i + 1].address : 0);
+}
+
+void feed_sample(struct feed *feed)
+{
+	enum { MOST_SKIPPED = 4 };
+	const struct perfsift_record *record = feed->worker->record;
+	if (!feed->main_event && !feed->worker->session->synthesizer)
+		feed->main_event = choose_main_event(feed->worker->session);
+	if (record->event != feed->main_event || record->event->attr.type == PERF_TYPE_BREAKPOINT)
+		add_mark(feed);
+	if (record->event != feed->main_event)
+		return;
+	struct row *row = row_of(feed->timeline, record->pid, record->tid, NULL);
+	/* The thread was not running meanwhile, and its last function is not to blame for that. */
+	if (row->last_sample && row->sample_interval &&
+	    record->time > row->last_sample + MOST_SKIPPED * row->sample_interval)
+		stack_push(&row->track.stack, row->last_sample + row->sample_interval, NOT_SAMPLED, 0, ROLE_CALL);
+	list_frames(feed);
+	apply_sample(&row->track.stack, record->time, feed->frames.items, feed->frames.count);
+	row->last_sample = record->time;
+	row->sample_interval = interval_of(record);
+	feed->timeline->samples++;
+}
