@@ -19,6 +19,7 @@ add_project_arguments(
   '-D_GNU_SOURCE',
   '-DPERFSIFT_VERSION="@0@"'.format(meson.project_version()),
   '-DHOST_ARCH="@0@"'.format(host_machine.cpu_family()),
+  '-DPLUGIN_DIRECTORY="@0@"'.format(get_option('prefix') / get_option('libdir') / 'perfsift'),
   # Bytes from a file are read through many types.
   '-fno-strict-aliasing',
   cc.get_supported_arguments(
@@ -42,6 +43,7 @@ if get_option('fuzz')
   add_project_arguments('-fsanitize=fuzzer-no-link', language: 'c')
 endif
 
+zydis = cc.find_library('Zydis', has_headers: 'Zydis/Zydis.h')
 dependencies = [
   dependency('threads'),
   dependency('libelf'),
@@ -50,9 +52,10 @@ dependencies = [
   dependency('libdebuginfod').partial_dependency(compile_args: true),
   dependency('libzstd'),
   dependency('libdeflate'),
+  dependency('libisal'),
   dependency('libtraceevent', include_type: 'system'),
   dependency('libxxhash').partial_dependency(compile_args: true),
-  cc.find_library('Zydis', has_headers: 'Zydis/Zydis.h'),
+  zydis,
   cc.find_library('iberty', has_headers: 'libiberty/demangle.h'),
 ]
 
@@ -92,6 +95,7 @@ library_sources = files(
   'src/format/span.c',
   'src/format/tool_records.c',
   'src/format/tracing.c',
+  'src/binary/arm64.c',
   'src/binary/binary.c',
   'src/binary/catalog.c',
   'src/binary/cfi.c',
@@ -204,6 +208,20 @@ api_sources = files(
 )
 
 command_sources = files(
+  'src/capture/breakpoint.c',
+  'src/capture/child.c',
+  'src/capture/emulate.c',
+  'src/capture/emulated_file.c',
+  'src/capture/encoder.c',
+  'src/capture/perf.c',
+  'src/capture/picker.c',
+  'src/capture/plan.c',
+  'src/capture/qemu.c',
+  'src/capture/sample_ring.c',
+  'src/capture/trigger.c',
+  'src/capture/with_perf.c',
+  'src/capture/writer.c',
+  'src/cli/capture_flags.c',
   'src/cli/doctor.c',
   'src/cli/dump.c',
   'src/cli/export.c',
@@ -213,6 +231,7 @@ command_sources = files(
   'src/cli/pack.c',
   'src/cli/progress.c',
   'src/cli/report.c',
+  'src/cli/run.c',
   'src/cli/script.c',
   'src/cli/shared_flags.c',
   'src/cli/trace.c',
@@ -250,6 +269,27 @@ endforeach
 executable('iterate', 'bench/iterate.c', dependencies: libperfsift_dependency)
 
 perfsift = executable('perfsift', command_sources, dependencies: core_dependency, install: true)
+
+# QEMU loads this, and has no sanitizer's runtime.
+shared_module(
+  'perfsift-qemu',
+  'src/base/map.c',
+  'src/base/memory.c',
+  'src/binary/arm64.c',
+  'src/binary/x86.c',
+  'src/capture/encoder.c',
+  'src/capture/plugin/mappings.c',
+  'src/capture/plugin/plugin.c',
+  'src/capture/plugin/thread.c',
+  name_prefix: '',
+  include_directories: ['include', 'src'],
+  dependencies: [zydis, dependency('threads')],
+  c_args: '-fno-sanitize=all',
+  link_args: '-fno-sanitize=all',
+  gnu_symbol_visibility: 'hidden',
+  install: true,
+  install_dir: get_option('libdir') / 'perfsift',
+)
 
 if get_option('tests')
   subdir('tests/unit')

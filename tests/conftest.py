@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-pytest.register_assert_rewrite("tools", "judge")
+pytest.register_assert_rewrite("tools", "judge", "traces")
 
 import tools  # noqa: E402
 
@@ -64,3 +64,15 @@ def recorded(tmp_path_factory, calls):
 @pytest.fixture(params=["build", "flat build", "python", "node", "two events", "spaces"])
 def workload(request, recorded):
     return recorded(request.param)
+
+
+@pytest.fixture(scope="session")
+def counted(tmp_path_factory):
+    return tools.compile_program(
+        "counted.c", tmp_path_factory.mktemp("counted") / "counted", "-O2", "-g", "-D_GNU_SOURCE"
+    )
+
+
+@pytest.fixture(scope="session")
+def encoder(tmp_path_factory):
+    return tools.compile_program("encode.c", tmp_path_factory.mktemp("encode") / "encode", "-lipt").path

@@ -207,9 +207,11 @@ def tracepoints(order):
     return r
 
 
-def jitdump(loads):
-    content = struct.pack("6I2Q", 0x4A695444, 1, 40, 62, 0, 100, 0, 0)
+def jitdump(loads, codes=(b"", b""), counts_cycles=False):
+    content = struct.pack("6I2Q", 0x4A695444, 1, 40, 62, 0, 100, 0, counts_cycles)
     for number, (moment, address, name) in enumerate(loads):
-        body = struct.pack("2I4Q", 100, 100, address, address, 16, number) + name + b"\0" + bytes(16)
+        body = (
+            struct.pack("2I4Q", 100, 100, address, address, 16, number) + name + b"\0" + codes[number].ljust(16, b"\0")
+        )
         content += struct.pack("2IQ", 0, 16 + len(body), moment) + body
     return content

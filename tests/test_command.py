@@ -14,6 +14,7 @@ from tools import PERFSIFT, ROOT, perfsift, run
 from writer import Recording
 
 COMMANDS = re.findall(r"(?m)^  (\w+)  ", run(PERFSIFT, "--help").out.split("Examples")[0])
+READERS = [command for command in COMMANDS if command not in ("run", "attach")]
 DEMO = [ROOT / "demo/perf.data"]
 
 
@@ -30,7 +31,7 @@ def test_the_examples_in_the_help_are_understood(command):
     assert examples
     for example in examples:
         assert re.search(
-            "perf.data: No such file|standard input: not a perf",
+            "perf.data: No such file|standard input: not a perf|cannot run ./|there is no process",
             perfsift(*shlex.split(example), status=1, input=b"").err,
         )
 
@@ -60,7 +61,7 @@ def test_wrong_usage(arguments, message):
     assert message in one_line(perfsift(*arguments.split(), status=2))
 
 
-@pytest.mark.parametrize("command", COMMANDS)
+@pytest.mark.parametrize("command", READERS)
 @pytest.mark.parametrize(
     "content, message",
     [
@@ -97,17 +98,17 @@ def test_the_file_is_given_in_any_of_four_ways():
     )
 
 
-@pytest.mark.parametrize("command", COMMANDS)
+@pytest.mark.parametrize("command", READERS)
 def test_a_full_disk_or_a_closed_pipe(command):
     reader, writer = os.pipe()
     os.close(reader)
     for output, cause in (os.open("/dev/full", os.O_WRONLY), "No space left on device"), (writer, "Broken pipe"):
-        result = subprocess.run([PERFSIFT, command, *DEMO], stdout=output, stderr=subprocess.PIPE, text=True)
+        result = subprocess.run([PERFSIFT, command, *DEMO, "-o", "-"], stdout=output, stderr=subprocess.PIPE, text=True)
         os.close(output)
         assert (result.returncode, result.stderr) == (1, f"perfsift: cannot write to standard output: {cause}\n")
 
 
-@pytest.mark.parametrize("command", COMMANDS)
+@pytest.mark.parametrize("command", READERS)
 def test_an_output_file_appears_whole_or_not_at_all(command):
     def limit_file_size():
         resource.setrlimit(resource.RLIMIT_FSIZE, (20, 20))
@@ -117,7 +118,8 @@ def test_an_output_file_appears_whole_or_not_at_all(command):
     assert "cannot write to output: File too large" in one_line(result)
     assert os.listdir() == ["output"] and Path("output").read_text() == "old"
     assert not perfsift(command, *DEMO, "-o", "output").out
-    assert os.listdir() == ["output"] and Path("output").read_bytes() == perfsift(command, *DEMO).stdout
+    assert sorted(os.listdir()) == ["output"] + ["output.old"] * (command == "trace")
+    assert Path("output").read_bytes() == perfsift(command, *DEMO, "-o", "-").stdout
 
 
 def test_a_recording_without_samples_says_why():

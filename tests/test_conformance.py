@@ -25,8 +25,8 @@ def test_every_command_finds_every_sample(entry):
     summary = info(path)
     assert (summary["samples"], summary["complete"]) == (samples, True)
     assert perfsift("dump", path, "--json", "--order", "time").out.count('"type":"SAMPLE"') == samples
-    lines = perfsift("script", path, "-F", "event").out.count("\n")
-    assert counts(path, "comm").total() == lines
+    lines = perfsift("script", path, "-F", "event", "--no-itrace").out.count("\n")
+    assert counts(path, "comm", "--no-itrace").total() == lines
     assert lines > samples if "group-read" in entry["traits"] else lines == samples
 
 
@@ -45,8 +45,8 @@ def test_the_fields_equal_perfs(entry, perf612):
     has_dumps = any(event["attr"]["sample_stack_user"] for event in info(CORPUS / entry["name"], status=None)["events"])
     for fields in fields_of(entry["traits"]):
         arguments = ["script", "-i", CORPUS / entry["name"], "-F", fields, "--ns", "--max-stack", "127"]
-        arguments += ["-G"] * has_dumps
-        theirs = run(perf612, *arguments, "-f", "--no-itrace", status=None)
+        arguments += ["--no-itrace"] + ["-G"] * has_dumps
+        theirs = run(perf612, *arguments, "-f", status=None)
         if theirs.returncode:
             assert entry["confirmed"] == "no" or re.search("simpleperf|hiperf", entry["traits"])
             pytest.skip("perf cannot read it")
@@ -54,3 +54,12 @@ def test_the_fields_equal_perfs(entry, perf612):
             # perf forgets a thread's name when it exits.
             forgotten = re.match(r" *:-?\d+ +(.*)", its)
             assert ours == its or (forgotten and ours.endswith(forgotten[1]))
+
+
+def test_a_real_intel_pt_trace_reads_as_in_perf(perf612):
+    path = next(CORPUS / entry["name"] for entry in MANIFEST if "intel-pt" in entry["traits"])
+    packets = re.compile(r"(?m)^\.  [0-9a-f]{8}: .*")
+    theirs = packets.findall(run(perf612, "script", "-D", "-i", path).out)
+    assert len(theirs) > 50000 and packets.findall(perfsift("dump", "--packets", path).out) == theirs
+    arguments = ["script", "-i", path, "--itrace=b", "--ns", "-F", "comm,tid,time,flags,ip,addr"]
+    assert perfsift(*arguments).out == run(perf612, *arguments).out

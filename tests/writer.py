@@ -88,11 +88,11 @@ class Recording:
     def fields(self, event, present):
         return b"".join(value for bit, value in present if event.sample_type & bit)
 
-    def add_with_id(self, kind, body, pid=100, tid=None, misc=USER, time=None, event=0, junk=b""):
+    def add_with_id(self, kind, body, pid=100, tid=None, misc=USER, time=None, event=0, junk=b"", cpu=0):
         event = self.events[event]
         identifier = self.pack("Q", event.ids[0])
         trailer = [(TID, self.pack("ii", pid, pid if tid is None else tid)), (TIME, self.pack("Q", self.tick(time)))]
-        trailer += [(ID, identifier), (STREAM_ID, identifier), (CPU, bytes(8)), (IDENTIFIER, identifier)]
+        trailer += [(ID, identifier), (STREAM_ID, identifier), (CPU, self.pack("II", cpu, 0)), (IDENTIFIER, identifier)]
         self.add(kind, body + (self.fields(event, trailer) if event.flags & SAMPLE_ID_ALL else b"") + junk, misc)
 
     def sample(self, ip, pid=100, tid=None, period=1, chain=None, event=0, cpu=0, mode=USER, time=None, **more):

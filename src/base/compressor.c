@@ -1,9 +1,10 @@
 #include "base/compressor.h"
 
-#include <libdeflate.h>
+#include <isa-l/crc.h>
+#include <isa-l/igzip_lib.h>
 #include <zstd.h>
 
-/* Each block is a gzip member or a zstd frame of its own, and readers of both take a row of them as one file. */
+/* Each is a zstd frame of its own. Perfetto reads only the first member of a gzip file, so there they are one. */
 #define BLOCK_SIZE KIB(512)
 enum { FASTEST_LEVEL = 1 };
 
@@ -13,9 +14,27 @@ struct compressing {
 	struct buffer in, out;
 	size_t number;
 	struct turns given, done;
-	struct libdeflate_compressor *gzip;
+	u8 *deflate_memory;
 	ZSTD_CCtx *zstd;
 };
+
+/* It ends at a whole byte, and does not end the stream. */
+static size_t deflate_block(struct compressing *job, u8 *to, size_t room)
+{
+	AUTO_FREE struct isal_zstream *stream = NEW(struct isal_zstream);
+	isal_deflate_stateless_init(stream);
+	stream->level = FASTEST_LEVEL;
+	stream->level_buf_size = ISAL_DEF_LVL1_DEFAULT;
+	stream->level_buf = job->deflate_memory =
+		job->deflate_memory ? job->deflate_memory : allocate(stream->level_buf_size, 1);
+	stream->flush = FULL_FLUSH;
+	stream->next_in = (u8 *)job->in.bytes;
+	stream->avail_in = job->in.size;
+	stream->next_out = to;
+	stream->avail_out = room;
+	isal_deflate_stateless(stream);
+	return stream->total_out;
+}
 
 static const struct buffer *compress(struct compressing *job, enum compression kind)
 {
@@ -25,8 +44,7 @@ static const struct buffer *compress(struct compressing *job, enum compression k
 	job->out.size = 0;
 	char *to = buffer_room(&job->out, room);
 	if (kind == COMPRESS_GZIP) {
-		job->gzip = job->gzip ? job->gzip : libdeflate_alloc_compressor(FASTEST_LEVEL);
-		job->out.size = libdeflate_gzip_compress(job->gzip, job->in.bytes, job->in.size, to, room);
+		job->out.size = deflate_block(job, (u8 *)to, room);
 	} else {
 		job->zstd = job->zstd ? job->zstd : ZSTD_createCCtx();
 		job->out.size = ZSTD_compressCCtx(job->zstd, to, room, job->in.bytes, job->in.size, FASTEST_LEVEL);
@@ -39,6 +57,12 @@ static void write_block(struct compressing *job)
 	struct compressor *compressor = job->compressor;
 	const struct buffer *bytes = compress(job, compressor->kind);
 	turn_sleep(&compressor->written, job->number);
+	if (compressor->kind == COMPRESS_GZIP) {
+		if (!job->number)
+			put_bytes(&compressor->sink->buffer, "\x1f\x8b\x08\0\0\0\0\0\x04\x03", 10);
+		compressor->checksum = crc32_gzip_refl(compressor->checksum, (u8 *)job->in.bytes, job->in.size);
+		compressor->size += job->in.size;
+	}
 	if (!sink_write(compressor->sink, bytes->bytes, bytes->size))
 		compressor->has_failed = true;
 	turn_end(&compressor->written);
@@ -100,8 +124,14 @@ void compressor_finish(struct compressor *compressor)
 		}
 		buffer_free(&job->in);
 		buffer_free(&job->out);
-		libdeflate_free_compressor(job->gzip);
+		free(job->deflate_memory);
 		ZSTD_freeCCtx(job->zstd);
+	}
+	if (compressor->helpers && compressor->kind == COMPRESS_GZIP) {
+		/* A last block that is empty. */
+		put_bytes(&compressor->sink->buffer, "\x03", 2);
+		put_bytes(&compressor->sink->buffer, (u32[]){ compressor->checksum, compressor->size },
+			  2 * sizeof(u32));
 	}
 	free(MOVE(compressor->helpers));
 	buffer_free(&compressor->block);

@@ -16,6 +16,7 @@ struct compressor {
 	struct compressing *helpers;
 	unsigned helper_count;
 	size_t block_count;
+	u32 checksum, size; /* as gzip ends with them */
 	struct turns written;
 	atomic_bool has_failed;
 };

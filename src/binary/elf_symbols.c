@@ -126,6 +126,13 @@ void put_elf_symbol(struct buffer *out, const struct elf_symbols *symbols, u32 i
 	}
 }
 
+const char *elf_symbol_entry(const struct elf_symbols *symbols, u32 index, GElf_Sym *symbol)
+{
+	struct entry entry = entry_at(symbols, index);
+	*symbol = entry.symbol;
+	return name_of(&entry);
+}
+
 bool elf_symbol_address(const struct elf_symbols *symbols, const char *name, u64 *address)
 {
 	for (u32 i = 0; i < symbols->ranges.all.count; i++) {

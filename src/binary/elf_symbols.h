@@ -26,4 +26,6 @@ void elf_symbols_free(struct elf_symbols *symbols);
 u32 elf_symbol_at(const struct elf_symbols *symbols, struct probe *probe, bool *is_label);
 /* Appends the best name among the symbol's aliases. */
 void put_elf_symbol(struct buffer *out, const struct elf_symbols *symbols, u32 index, bool demangle);
+/* The entry of that very symbol, and its name as the file has it. */
+const char *elf_symbol_entry(const struct elf_symbols *symbols, u32 index, GElf_Sym *symbol);
 bool elf_symbol_address(const struct elf_symbols *symbols, const char *name, u64 *address);

@@ -27,3 +27,4 @@ enum { LONGEST_X86_INSTRUCTION = 15 };
 
 /* `bits` is 16, 32 or 64. */
 struct instruction decode_x86(const u8 *code, size_t size, unsigned bits);
+struct instruction decode_arm64(const u8 *code, size_t size);

@@ -13,6 +13,8 @@ struct invocation {
 	struct findings findings;
 	string_vector inputs; /* if there are several */
 	struct buffer summary; /* for a person, once all has gone well */
+	char **words; /* a program and its arguments, or NULL */
+	bool is_done; /* by `prepare` */
 	int status; /* of a program that was run */
 	struct arena arena;
 	void *settings; /* the command's own */
@@ -53,14 +55,19 @@ struct command {
 	struct error *(*prepare)(struct invocation *invocation);
 	/* The session and the sink are open. */
 	struct error *(*run)(struct invocation *invocation);
+	/* Last of all, even if nothing else was called. May be NULL. */
+	void (*finish)(struct invocation *invocation, bool has_failed);
+	bool takes_program; /* in place of a recording */
 	bool streams; /* it writes while it reads */
 	bool takes_single_dashes; /* before long options too, as the tool that it stands in for does */
 };
 
 extern const struct command report_command, script_command, export_command, info_command, dump_command, doctor_command,
-	pack_command, trace_command;
-extern const struct flag_group filter_flags, name_flags, general_flags, trace_flags, bare_trace_flags;
+	pack_command, trace_command, run_command, attach_command;
+extern const struct flag_group filter_flags, name_flags, general_flags, output_flags, trace_flags, bare_trace_flags;
 
+/* A line on standard error. */
+void say(const char *message);
 /* Closes the session, and opens another with the same options. */
 struct error *open_next_recording(struct invocation *invocation, const char *path);
 

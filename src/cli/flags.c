@@ -78,10 +78,40 @@ struct error *parse_input(struct invocation *invocation, const struct flag *flag
 	return NULL;
 }
 
+/*
+ * Words after the program are its own. But magic-trace takes its options there too, and the program's after "--", so
+ * where a "--" follows only options of ours, that is how it is read.
+ */
+static bool has_own_options_after(const struct parser *parser, char **words)
+{
+	for (; *words && !equal(*words, "--"); words++) {
+		const char *name = *words + strspn(*words, "-");
+		const struct flag *found = NULL;
+		FOR_EACH (known, &parser->flags)
+			if ((strncmp(known->flag->name, name, strcspn(name, "=")) == 0 &&
+			     strlen(known->flag->name) == strcspn(name, "=")) ||
+			    (*name == 'o' && !name[1] && known->flag->letter == 'o'))
+				found = known->flag;
+		if (name == *words || !found)
+			return false;
+		words += found->argument && !strchr(name, '=') && words[1];
+	}
+	return *words;
+}
+
+static void take_program(struct invocation *invocation, char *program, char **arguments, int count)
+{
+	invocation->words = ARENA_ARRAY(&invocation->arena, char *, count + 2);
+	invocation->words[0] = program;
+	memcpy(invocation->words + (program != NULL), arguments, count * sizeof(*arguments));
+	invocation->words = invocation->words[0] ? invocation->words : NULL;
+}
+
 struct error *parse_flags(const struct command *command, int argc, char **argv, struct invocation *invocation,
 			  bool *wants_help)
 {
 	AUTO(parser_free) struct parser parser = { 0 };
+	char *program = NULL;
 	build_parser(&parser, command, invocation);
 	for (int code; (code = (command->takes_single_dashes ? getopt_long_only : getopt_long)(
 				argc, argv, buffer_string(&parser.letters), parser.long_options.items, NULL)) != -1;) {
@@ -95,12 +125,20 @@ struct error *parse_flags(const struct command *command, int argc, char **argv, 
 			return error_usage("%s has no option -%c", command->name, optopt);
 		if (code == '?')
 			return error_usage("%s has no option %s", command->name, argv[optind - 1]);
+		if (!known && command->takes_program) {
+			program = optarg;
+			if (has_own_options_after(&parser, argv + optind))
+				continue;
+			break;
+		}
 		if (known && known->flag->is_argument && !optarg && optind < argc &&
 		    known->flag->is_argument(argv[optind]))
 			optarg = argv[optind++];
 		TRY(known ? apply_flag(known, invocation, optarg) : parse_input(invocation, NULL, optarg));
 	}
-	for (; optind < argc; optind++)
+	if (command->takes_program)
+		take_program(invocation, program, argv + optind, argc - optind);
+	for (; optind < argc && !command->takes_program; optind++)
 		TRY(parse_input(invocation, NULL, argv[optind]));
 	return NULL;
 }
@@ -134,10 +172,12 @@ static void put_flag_help(struct buffer *out, const struct flag *flag)
 
 void put_command_help(struct buffer *out, const struct command *command)
 {
-	put_format(out,
-		   "Usage: perfsift %s [OPTIONS] [FILE]\n\n%s.\nFILE is perf.data if it is left out, and - is standard "
-		   "input.\n",
-		   command->name, command->summary);
+	put_format(out, "Usage: perfsift %s [OPTIONS] %s\n\n%s.\n", command->name,
+		   command->usage ? command->usage : "[FILE]", command->summary);
+	if (!command->usage)
+		put_string(out, "FILE is perf.data if it is left out, and - is standard input.\n");
+	if (command->takes_single_dashes)
+		put_string(out, "Options may have one dash or two.\n");
 	for (const struct flag_group *const *group = command->groups; *group; group++) {
 		if ((*group)->title)
 			put_format(out, "\n%s:\n", (*group)->title);

@@ -11,15 +11,21 @@
 enum exit_status { EXIT_DONE, EXIT_FAILED, EXIT_USAGE, EXIT_DAMAGED };
 
 static const struct command *const commands[] = { &report_command, &script_command, &export_command, &info_command,
-						  &dump_command,   &doctor_command, &pack_command,   &trace_command };
+						  &dump_command,   &doctor_command, &pack_command,   &trace_command,
+						  &run_command,	   &attach_command };
 
-static void say(const char *message, const char *suffix)
+static void say_with(const char *message, const char *suffix)
 {
 	AUTO(buffer_free) struct buffer line = { 0 };
 	put_string(&line, "perfsift: ");
 	put_printable(&line, message);
 	put_format(&line, "%s\n", suffix);
 	write_all(STDERR_FILENO, line.bytes, line.size);
+}
+
+void say(const char *message)
+{
+	say_with(message, "");
 }
 
 static void put_overview(struct buffer *out)
@@ -77,7 +83,7 @@ struct error *open_next_recording(struct invocation *invocation, const char *pat
 	return session_open(&invocation->options, &invocation->session);
 }
 
-static struct error *run_command(const struct command *command, struct invocation *invocation)
+static struct error *carry_out(const struct command *command, struct invocation *invocation)
 {
 	if (has_room_for_progress(command, invocation)) {
 		invocation->options.on_progress = progress_update;
@@ -112,7 +118,7 @@ static struct error *invoke(const struct command *command, int argc, char **argv
 		return error_usage("--raw-pt has only a trace, and no records");
 	if (command->prepare)
 		TRY(command->prepare(invocation));
-	return run_command(command, invocation);
+	return invocation->is_done ? NULL : carry_out(command, invocation);
 }
 
 static const struct command *command_named(const char *name)
@@ -145,7 +151,7 @@ static enum exit_status report_error(struct error *error, const struct command *
 	AUTO_FREE char *hint =
 		format_string(" (see `perfsift %s%s--help`)", command ? command->name : "", command ? " " : "");
 	enum exit_status status = error->is_usage ? EXIT_USAGE : EXIT_FAILED;
-	say(error->message, error->is_usage ? hint : "");
+	say_with(error->message, error->is_usage ? hint : "");
 	error_free(error);
 	return status;
 }
@@ -154,11 +160,11 @@ static int report_findings(const struct invocation *invocation)
 {
 	const struct findings *findings = &invocation->findings;
 	FOR_EACH (warning, &findings->warnings)
-		say(*warning, "");
+		say(*warning);
 	if (findings->damage)
-		say(findings->damage, "");
+		say(findings->damage);
 	write_all(STDERR_FILENO, invocation->summary.bytes, invocation->summary.size);
-	return invocation->status ? invocation->status : findings->damage ? EXIT_DAMAGED : EXIT_DONE;
+	return findings->damage ? EXIT_DAMAGED : EXIT_DONE;
 }
 
 static void invocation_free(struct invocation *invocation)
@@ -182,5 +188,8 @@ int main(int argc, char **argv)
 	AUTO(invocation_free) struct invocation invocation = { 0 };
 	struct error *error =
 		command ? invoke(command, argc - 1, argv + 1, &invocation) : answer_without_command(argc, argv);
-	return error ? (int)report_error(error, command) : report_findings(&invocation);
+	int status = error ? (int)report_error(error, command) : report_findings(&invocation);
+	if (command && command->finish)
+		command->finish(&invocation, status == EXIT_FAILED || status == EXIT_USAGE);
+	return invocation.status && !error ? invocation.status : status;
 }

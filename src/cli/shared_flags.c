@@ -185,3 +185,4 @@ static const struct flag general[] = {
 const struct flag_group filter_flags = { "Filters", filters, COUNT_OF(filters), true };
 const struct flag_group name_flags = { "Names", names, COUNT_OF(names), true };
 const struct flag_group general_flags = { "General", general, COUNT_OF(general), true };
+const struct flag_group output_flags = { "General", general + 1, COUNT_OF(general) - 2, true };

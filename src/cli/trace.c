@@ -56,7 +56,7 @@ static const struct flag decode_flags[] = {
 
 void set_timeline_defaults(struct invocation *invocation)
 {
-	invocation->output = "trace.fxt.gz";
+	invocation->output = DEFAULT_TIMELINE;
 	invocation->options.inlining = INLINE_NONE;
 }
 

@@ -10,6 +10,8 @@ struct trace_settings {
 	const char *directory; /* all the recordings in it are read, in place of FILE */
 };
 
+#define DEFAULT_TIMELINE "trace.fxt.gz"
+
 extern const struct flag_group timeline_flags;
 
 void set_timeline_defaults(struct invocation *invocation);

@@ -48,3 +48,6 @@ static inline const char *recorded_arch(const struct recording *recording)
 {
 	return recording->metadata.arch ? recording->metadata.arch : HOST_ARCH;
 }
+
+/* The CPU of a recording from `run --emulate`. */
+#define EMULATED_CPU "QEMU, where an instruction counts as a nanosecond"

@@ -38,9 +38,9 @@ static void note_thread(struct trace *trace, const struct perfsift_record *recor
 		return;
 	struct lane_of_trace *lane = lane_of(trace, record->cpu, -1);
 	const struct thread_change *last = lane->changes.count ? vector_last(&lane->changes) : NULL;
+	u64 time = MAX(record->time, last ? last->time : 0);
 	if (!last || last->id.tid != tid)
-		vector_push(&lane->changes,
-			    (struct thread_change){ MAX(record->time, last ? last->time : 0), { pid, tid } });
+		vector_push(&lane->changes, (struct thread_change){ time, { pid, tid } });
 }
 
 static void note_switch(struct trace *trace, const struct perfsift_record *record)

@@ -35,6 +35,7 @@ void run_on(const char *path, enum record_order order,
 					   .threads = 1 };
 	/* An empty list of kernel symbols, so that no run waits for the real one. */
 	options.search.kallsyms = "/dev/null";
+	error_free(parse_itrace("bxwpe", &options.itrace));
 	AUTO(session_close) struct session *session = NULL;
 	AUTO(sink_close) struct sink sink = { 0 };
 	AUTO(findings_free) struct findings findings = { 0 };

@@ -49,11 +49,19 @@ def programs():
             yield Path(output.name).read_bytes()
 
 
+def traces():
+    start = "0282" * 8 + "19e8030000000000 0273 0a00 00 0000 02030a00 9901 7d001000000000 0223"
+    flow = "0b 06 2d0f10 590b 06 01 13 310910 0e 9921 3d0010 9922 3d0010 2d1d10 06 02f3 3d0d10 0292 01020304 3d0d10"
+    for kind in range(5):
+        yield bytes([0xC3 + kind]) + bytes.fromhex(start + flow) * 2
+
+
 for target, inputs in (
     ("reader", recordings()),
     ("tracepoint", tracepoints()),
     ("names", lists_of_names()),
     ("program", programs()),
+    ("trace", traces()),
 ):
     directory = Path(sys.argv[1], target)
     directory.mkdir(parents=True, exist_ok=True)

@@ -8,3 +8,4 @@ executable(
   'space_test.c',
   dependencies: [core_dependency, dependency('cmocka')],
 )
+executable('replay', 'replay.c', dependencies: core_dependency)

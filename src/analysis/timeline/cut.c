@@ -7,9 +7,11 @@
 
 static void write_slices(struct timeline *timeline, slice_vector *slices)
 {
-	FOR_EACH (slice, slices)
+	FOR_EACH (slice, slices) {
 		timeline->written_calls +=
 			!(timeline->canvas.functions.items[slice->function].traits & TRAIT_IS_NO_CALL);
+		timeline->first_written = MIN(timeline->first_written, slice->start);
+	}
 	timeline->writer.add_slices(timeline->writer.context, timeline, slices->items, slices->count);
 	slices->count = 0;
 }

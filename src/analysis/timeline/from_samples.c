@@ -51,6 +51,7 @@ static void add_mark(struct feed *feed)
 	else
 		mark.numbers[1] = (struct mark_number){ keep(feed, "count"), record->sample.period };
 	cut_mark(feed->timeline, &mark);
+	feed->timeline->hits += is_hit;
 }
 
 /* The first that is not a breakpoint's or a tracepoint's, unless there are only such. */
@@ -111,7 +112,8 @@ void feed_sample(struct feed *feed)
 		feed->main_event = choose_main_event(feed->worker->session);
 	if (record->event != feed->main_event || record->event->attr.type == PERF_TYPE_BREAKPOINT)
 		add_mark(feed);
-	if (record->event != feed->main_event)
+	if (record->event != feed->main_event ||
+	    (record->event->attr.type == PERF_TYPE_BREAKPOINT && !event_has_stacks(record->event)))
 		return;
 	struct row *row = row_of(feed->timeline, record->pid, record->tid, NULL);
 	/* The thread was not running meanwhile, and its last function is not to blame for that. */

@@ -3,6 +3,7 @@
  * what a stack was like come later, and in a recursion only the last of them tells how deep it was.
  */
 #include "analysis/timeline/call_stack.h"
+#include "base/map.h"
 
 /* A frame whose end is known, and whose start is not. */
 struct awaited {
@@ -14,6 +15,8 @@ struct awaited {
 struct reconciler {
 	struct call_stack *stack;
 	VECTOR(struct awaited) after; /* the stack just after the gap, outermost first */
+	MAP(const struct stretch_of_calls *)
+		first_open; /* by function: the first stretch to end with it on the stack */
 };
 
 /* Frames `before + i` and `after + i` are the same, for `count` of them. */
@@ -99,13 +102,24 @@ static void await_first_frames(struct reconciler *reconciler, const struct stret
 	}
 }
 
+/* For two sides that have nothing in common: whether what follows is deeper in the old stack, or outside all of it. */
+static bool is_likely_deeper(const struct reconciler *reconciler, const struct stretch_of_calls *stretch)
+{
+	if (!stretch->ends_in_gap || !reconciler->after.count)
+		return false;
+	const struct stretch_of_calls **first = map_find(&reconciler->first_open, reconciler->after.items->function);
+	size_t depth = 1;
+	while (depth < reconciler->after.count && !reconciler->after.items[depth].lacks_caller)
+		depth++;
+	return !(first && *first < stretch) && stretch->frames.count > depth;
+}
+
 static void cross_gap(struct reconciler *reconciler, const struct stretch_of_calls *stretch)
 {
 	const open_frame_vector *before = &stretch->frames;
 	struct alignment same = align(reconciler, before);
 	u64 last_end = reconciler->after.count ? reconciler->after.items->end : 0;
-	/* With nothing in common, what follows is more likely deeper in the old stack than outside all of it. */
-	if (!same.count && stretch->ends_in_gap && reconciler->after.count && before->count > reconciler->after.count)
+	if (!same.count && is_likely_deeper(reconciler, stretch))
 		same.before = before->count - 1;
 	if (same.count && same.after)
 		last_end = reconciler->after.items[same.after].end;
@@ -130,6 +144,9 @@ void reconcile(struct call_stack *stack)
 	struct reconciler reconciler = { stack };
 	slice_vector *slices = &stack->canvas->slices;
 	size_t first = slices->count;
+	for (size_t i = stack->past.count; i-- > 0;)
+		FOR_EACH (frame, &stack->past.items[i].frames)
+			*map_at(&reconciler.first_open, frame->function) = &stack->past.items[i];
 	for (size_t i = stack->past.count; i-- > 0;) {
 		if (reconciler.after.count > MOST_UNRELATED && reconciler.after.items[MOST_UNRELATED].lacks_caller)
 			start_awaited(&reconciler, MOST_UNRELATED / 2);
@@ -137,6 +154,7 @@ void reconcile(struct call_stack *stack)
 	}
 	start_awaited(&reconciler, 0);
 	vector_free(&reconciler.after);
+	map_free(&reconciler.first_open);
 	if (slices->count > first)
 		sort_outermost_first(slices->items + first, slices->count - first);
 }

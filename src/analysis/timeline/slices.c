@@ -9,7 +9,8 @@ static u32 traits_of(const char *name)
 		return 0;
 	if (strstr(name, "setjmp") || strstr(name, "sigjmp_save") || equal(name, "getcontext"))
 		return TRAIT_SETS_JUMP;
-	if (strstr(name, "longjmp") || strstr(name, "_Unwind_") || strstr(name, "unw_") || starts_with(name, "caml"))
+	if (strstr(name, "longjmp") || strstr(name, "_Unwind_") || strstr(name, "unw_") ||
+	    starts_with(name, "caml_raise"))
 		return TRAIT_UNWINDS;
 	if (equal(name, "runtime.mcall") || equal(name, "runtime.morestack.abi0") || equal(name, "runtime.morestack"))
 		return TRAIT_LEAVES_GOROUTINE;

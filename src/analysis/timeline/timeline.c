@@ -10,7 +10,7 @@ void timeline_init(struct timeline *timeline)
 {
 	struct timeline_options *options = &timeline->options;
 	canvas_init(&timeline->canvas);
-	timeline->first_time = UINT64_MAX;
+	timeline->first_time = timeline->first_written = UINT64_MAX;
 	if (options->start_function) {
 		options->start_function = intern_string(&timeline->canvas.strings, options->start_function);
 		options->stop_function = intern_string(&timeline->canvas.strings, options->stop_function);
@@ -172,6 +172,8 @@ struct error *timeline_add(struct timeline *timeline, struct session *session)
 		return error_new("%s: the samples have no time; record with -T", session->recording->name);
 	take_times(timeline, &session->options.filter);
 	timeline->has_trace |= session->synthesizer != NULL;
+	const char *cpu = session->recording->metadata.cpu_description;
+	timeline->counts_instructions |= cpu && equal(cpu, EMULATED_CPU);
 	AUTO(feed_free) struct feed feed = { timeline, worker_new(session, true) };
 	if (!session->synthesizer && session_thread_count(session) > 1 && reader_total_size(&session->reader) >= MIB(1))
 		feed.worker->ahead = read_ahead_start(session);
@@ -185,13 +187,25 @@ struct error *timeline_add(struct timeline *timeline, struct session *session)
 	return session_finish(session);
 }
 
+static void say_that_time_is_emulated(struct timeline *timeline)
+{
+	const struct row *first = timeline->rows.items[0];
+	struct row *row = row_of(timeline, first->pid, first->tid, "emulated: 1 ns is 1 instruction");
+	row->process_name = first->process_name;
+	timeline->writer.add_mark(timeline->writer.context, timeline,
+				  &(struct mark){ timeline->first_written, row->track.stack.track, row->name });
+}
+
 struct error *timeline_finish(struct timeline *timeline)
 {
 	FOR_EACH (function, &timeline->canvas.functions) {
 		timeline->calls += function->traits & TRAIT_IS_NO_CALL ? 0 : function->calls;
 		timeline->gaps += function->traits & TRAIT_IS_GAP ? function->calls : 0;
 	}
-	return cut_finish(timeline);
+	TRY(cut_finish(timeline));
+	if (timeline->counts_instructions && timeline->written_calls)
+		say_that_time_is_emulated(timeline);
+	return NULL;
 }
 
 void timeline_free(struct timeline *timeline)

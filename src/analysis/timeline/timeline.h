@@ -64,7 +64,7 @@ struct timeline {
 	VECTOR(struct keyed) filter_calls; /* a time, and whether it is the stop */
 	slice_vector cut, cut_at_start;
 
-	u64 first_time, last_time, calls, written_calls, gaps, samples, windows;
+	u64 first_time, last_time, first_written, calls, written_calls, gaps, samples, hits, windows;
 	bool has_trace, counts_instructions;
 };
 

@@ -15,9 +15,14 @@ void track_spread(struct track *track, u64 next)
 	u64 share = calls > 1 ? length / calls : length;
 	if (unlikely(stops_trace(vector_last(&track->waiting))))
 		share = MIN(length / (calls + 1), LONGEST_SHARE_BEFORE_STOP);
+	/* A call's share is for the function that it ends up in, and not for a stub on the way. */
+	u64 owed = 0;
 	FOR_EACH (step, &track->waiting) {
+		if (step->move != MOVE_JUMP && step->move != MOVE_INDIRECT_JUMP) {
+			time += owed;
+			owed = takes_time(step) ? share : 0;
+		}
 		apply_step(&track->stack, step, time);
-		time += takes_time(step) ? share : 0;
 	}
 	track->waiting.count = track->waiting_calls = 0;
 }

@@ -58,6 +58,8 @@ void put_timeline_summary(struct buffer *out, const struct timeline *timeline, c
 	else
 		put_format(out, "%" PRIu64 " sample%s, so short calls are missing and times are rough.\n",
 			   timeline->samples, plural(timeline->samples));
+	if (timeline->hits)
+		put_format(out, "The trigger was hit %" PRIu64 " time%s.\n", timeline->hits, plural(timeline->hits));
 	if (timeline->counts_instructions)
 		put_string(
 			out,
