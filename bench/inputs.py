@@ -25,6 +25,14 @@ RECIPES = {
 }
 
 
+def emulation(rounds: int, target: Path) -> list[str]:
+    program = ["/usr/bin/python3", str(ROOT / "bench/traced.py"), str(rounds)]
+    return [str(ROOT / "build/perfsift"), "run", "--emulate", "-full-execution", "-o", str(target), *program]
+
+
+TRACES = {"trace": 235, "trace-tenfold": 2500}
+
+
 def repeat(source: Path, target: Path, times: int) -> None:
     """Plays a recording's records over again, later each time. Its samples must start with IP, TID and TIME."""
     content = source.read_bytes()
@@ -61,7 +69,9 @@ def recording(name: str) -> Path:
     DIRECTORY.mkdir(exist_ok=True)
     print(f"Making {path.relative_to(ROOT)}", file=sys.stderr)
     partial.unlink(missing_ok=True)
-    if name.endswith("-tenfold"):
+    if name in TRACES:
+        subprocess.run(emulation(TRACES[name], partial), check=True)
+    elif name.endswith("-tenfold"):
         repeat(recording(name.removesuffix("-tenfold")), partial, 10)
     else:
         arguments = RECIPES[name]

@@ -7,12 +7,12 @@ import sys
 import time
 from dataclasses import dataclass
 
-from inputs import DIRECTORY, ROOT, recording
+from inputs import DIRECTORY, ROOT, TRACES, emulation, recording
 
 PERFSIFT = str(ROOT / "build/perfsift")
 PERFS = {"perf": "perf", "perf 6.12": os.environ["PERFSIFT_JUDGE"]}
-# Each command is run until it has had this many runs and seconds, and the median counts.
-LEAST_RUNS, LEAST_SECONDS = 3, 2.0
+# Each command is run until it has had this many runs and seconds, or the most seconds, and the median counts.
+LEAST_RUNS, LEAST_SECONDS, MOST_SECONDS = 3, 2.0, 20.0
 
 
 @dataclass
@@ -32,6 +32,7 @@ def perfs(arguments: str) -> dict[str, str]:
 
 FLAT = "report --stdio --no-children -g none"
 SAMPLY = {"samply": f"{ROOT}/build/samply/bin/samply import --save-only -o {DIRECTORY}/samply.json"}
+MAGIC_TRACE = "script --ns --itrace=bep -F pid,tid,time,flags,ip,addr,sym,symoff,synth,dso,event,period"
 JOBS = [
     Job("flat", "flat", "report --stdio", perfs("report --stdio"), 25, 50),
     Job("call-graph", "stacks", "report --stdio", perfs("report --stdio"), 25, 50, most_mb=200),
@@ -42,9 +43,12 @@ JOBS = [
     Job("small", "small", "report --stdio", perfs("report --stdio"), 3, 10),
     Job("dwarf-folded", "dumps", "export --format folded", SAMPLY, 2, 4),
     Job("dwarf-script", "dumps", "script --inline", {"perf 6.12": perfs("script --inline")["perf 6.12"]}, 8, 15),
+    Job("pt-decode", "trace", "script --itrace=e", perfs("script --itrace=e"), 10, 20),
+    Job("pt-timeline", "trace", "trace -o /dev/null", perfs(MAGIC_TRACE), 30, 60),
 ]
 # Jobs that have no peer, with the most seconds that each may take.
 LONE_JOBS = [("script -F +srcline", "million", 3.0), ("export --no-inline", "dumps", float("inf"))]
+LONE_JOBS += [(words, "trace", float("inf")) for words in (f"trace -o {DIRECTORY}/t.fxt.gz", "report", MAGIC_TRACE)]
 
 LIBRARY_JOBS = [
     ("flat samples, in file order", "file", "flat", 50),
@@ -72,7 +76,7 @@ def measure(command: list[str]) -> Cost:
     peak = DIRECTORY / "peak"
     run(["/usr/bin/time", "-f", "%M", "-o", str(peak), *command])
     times: list[float] = []
-    while len(times) < LEAST_RUNS or sum(times) < LEAST_SECONDS:
+    while (len(times) < LEAST_RUNS or sum(times) < LEAST_SECONDS) and sum(times) < MOST_SECONDS:
         start = time.perf_counter()
         run(command)
         times.append(time.perf_counter() - start)
@@ -98,7 +102,7 @@ def compare(job: Job) -> bool:
 
 def show_scaling() -> None:
     print("\n| Job | Once | Ten times the input | Time | Memory |\n| --- | --- | --- | --- | --- |")
-    for job in JOBS[:4]:
+    for job in (job for job in JOBS if job.name in ("flat", "call-graph", "folded", "script", "pt-timeline")):
         once, tenfold = (measure_on(PERFSIFT, job.ours, name) for name in (job.input, f"{job.input}-tenfold"))
         print(
             f"| {job.name} | {once} | {tenfold} | {tenfold.seconds / once.seconds:.1f}x | {tenfold.mb / once.mb:.1f}x |"
@@ -113,6 +117,14 @@ def show_lines() -> bool:
         is_met &= cost.seconds <= most_seconds
         print(f"| `{arguments}` | {name} | {cost}{' MISSED' * (cost.seconds > most_seconds)} |")
     return is_met
+
+
+def show_emulation() -> bool:
+    lines = subprocess.check_output([PERFSIFT, "script", "--itrace=b", "-F", "period", str(recording("trace"))])
+    branches, cost = lines.count(b"\n") / 1e6, measure(emulation(TRACES["trace"], DIRECTORY / "again.data"))
+    rate = branches / cost.seconds
+    print(f"\n`run --emulate` of {branches:.3g}M branches: {cost}, {rate:.3g}M a second{' MISSED' * (rate < 20)}")
+    return rate >= 20
 
 
 def show_library() -> bool:
@@ -130,7 +142,7 @@ def show_library() -> bool:
 
 
 def main(chosen: list[str]) -> int:
-    names = [job.name for job in JOBS] + ["lines", "library", "scaling"]
+    names = [job.name for job in JOBS] + ["lines", "emulation", "library", "scaling"]
     if not set(chosen) <= set(names):
         sys.exit(f"The jobs are: {' '.join(names)}")
     jobs = [job for job in JOBS if job.name in (chosen or names)]
@@ -140,6 +152,8 @@ def main(chosen: list[str]) -> int:
     met = [compare(job) for job in jobs]
     if "lines" in (chosen or names):
         met.append(show_lines())
+    if "emulation" in (chosen or names):
+        met.append(show_emulation())
     if "library" in (chosen or names):
         met.append(show_library())
     if "scaling" in (chosen or names):
