@@ -102,8 +102,7 @@ static void explain_trace(const struct session *session, struct findings *findin
 {
 	static const char *const causes[PT_ERROR_LIMIT] = {
 		[PT_BAD_PACKET] = "the packets are damaged",
-		[PT_NO_CODE] = "the code that ran is not to be had; the kernel's needs perf record --kcore, and a "
-			       "JIT's a jitdump",
+		[PT_NO_CODE] = "its code is missing; the kernel needs --kcore, and a JIT a jitdump",
 		[PT_MISMATCH] = "the trace does not fit the code, which may have changed as it ran",
 		[PT_OVERFLOW] = "the processor could not write its trace fast enough; fewer timing packets help",
 		[PT_LOST] = "perf could not empty its buffer fast enough; a larger one (-m,SIZE) helps",

@@ -65,6 +65,6 @@ ALWAYS_INLINE void *map_value_at(struct map_slots *table, size_t slot_size, u64 
 
 /* `slot` points at each `key` and `value`, in no useful order. */
 #define FOR_EACH_SLOT(slot, map)                                                                  \
-	for (__typeof__((map)->slots) slot = (map)->slots;                                        \
+	for (__auto_type slot = (map)->slots;                                                     \
 	     slot && slot < (map)->slots + (map)->table.capacity + (map)->table.has_zero; slot++) \
 		if (slot->key || slot == (map)->slots + (map)->table.capacity)

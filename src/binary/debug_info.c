@@ -6,6 +6,9 @@
 
 #include <dwarf.h>
 
+/* elfutils has no name for it. */
+enum { DW_AT_GNU_discriminator = 0x2136 };
+
 enum { DEEPEST_NESTING = 1000, NO_SCOPE = UINT32_MAX };
 
 /* A function, or an inlined copy of one. */
@@ -206,7 +209,9 @@ static struct source_frame find_line(struct unit *unit, struct probe *probe, str
 	int number = 0;
 	if (dwarf_lineendsequence(line, &is_end) != 0 || is_end || dwarf_lineno(line, &number) != 0)
 		return (struct source_frame){ 0 };
-	return (struct source_frame){ .file = keep(source, dwarf_linesrc(line, NULL, NULL)), .line = number };
+	unsigned discriminator = 0;
+	dwarf_linediscriminator(line, &discriminator);
+	return (struct source_frame){ NULL, keep(source, dwarf_linesrc(line, NULL, NULL)), number, discriminator };
 }
 
 static Dwarf_Word number_of(Dwarf_Die *die, unsigned name, Dwarf_Word otherwise)
@@ -222,7 +227,8 @@ static struct source_frame call_site_of(struct unit *unit, Dwarf_Die *inlined, s
 	if (dwarf_getsrcfiles(&unit->root, &files, NULL) != 0)
 		return (struct source_frame){ 0 };
 	return (struct source_frame){ .file = keep(source, dwarf_filesrc(files, index, NULL, NULL)),
-				      .line = number_of(inlined, DW_AT_call_line, 0) };
+				      .line = number_of(inlined, DW_AT_call_line, 0),
+				      .discriminator = number_of(inlined, DW_AT_GNU_discriminator, 0) };
 }
 
 static const char *name_of(Dwarf_Die *die)
@@ -232,6 +238,12 @@ static const char *name_of(Dwarf_Die *die)
 	for (size_t i = 0; !name && i < COUNT_OF(attributes); i++)
 		name = dwarf_formstring(dwarf_attr_integrate(die, attributes[i], &(Dwarf_Attribute){ 0 }));
 	return name;
+}
+
+static u32 first_line_of(struct scope *scope)
+{
+	int line = 0;
+	return scope && dwarf_decl_line(&scope->die, &line) == 0 ? line : 0;
 }
 
 void debug_info_find(struct debug_info *info, struct probe *probe, bool wants_lines, struct source_chain *source)
@@ -244,12 +256,14 @@ void debug_info_find(struct debug_info *info, struct probe *probe, bool wants_li
 		index_unit(info, unit);
 	struct source_frame frame = wants_lines ? find_line(unit, probe, source) : (struct source_frame){ 0 };
 	range = range_at(&unit->ranges, probe);
-	for (struct scope *scope = range == NO_RANGE ? NULL : &unit->scopes.items[range_source(&unit->ranges, range)];
-	     scope && scope->caller != NO_SCOPE; scope = &unit->scopes.items[scope->caller]) {
+	struct scope *scope = range == NO_RANGE ? NULL : &unit->scopes.items[range_source(&unit->ranges, range)];
+	for (; scope && scope->caller != NO_SCOPE; scope = &unit->scopes.items[scope->caller]) {
+		frame.first_line = wants_lines ? first_line_of(scope) : 0;
 		frame.function = keep(source, name_of(&scope->die));
 		vector_push(&source->frames, frame);
 		frame = wants_lines ? call_site_of(unit, &scope->die, source) : (struct source_frame){ 0 };
 	}
+	frame.first_line = wants_lines ? first_line_of(scope) : 0;
 	vector_push(&source->frames, frame);
 }
 

@@ -12,7 +12,8 @@
 struct source_frame {
 	const char *function; /* mangled; not set for the outermost, which is the symbol's */
 	const char *file;
-	u32 line;
+	u32 line, discriminator;
+	u32 first_line; /* of the function; this and the discriminator come only with lines */
 };
 
 /* Innermost first. The strings are copies, since debug information may be dropped at any time. Starts zeroed. */

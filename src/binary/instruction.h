@@ -21,6 +21,9 @@ struct instruction {
 	u8 kind;
 	u16 flags; /* perfsift_branch_flag bits, for when it is taken */
 	i32 distance; /* of a direct branch's target from the instruction's end */
+
+	enum { NO_TABLE, TABLE_OF_DISTANCES, TABLE_OF_ADDRESSES } table; /* that it may be referring to, for a switch */
+	i32 table_place; /* from the instruction's end; or for addresses, from 0 */
 };
 
 enum { LONGEST_X86_INSTRUCTION = 15 };

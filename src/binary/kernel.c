@@ -13,7 +13,7 @@ static struct perfsift_build_id running_build_id(void)
 }
 
 /* The mapping is called [kernel.kallsyms]_text, or after whichever symbol perf took the address of. */
-static const char *anchor_name(const struct binary *binary)
+const char *kernel_anchor_name(const struct binary *binary)
 {
 	const char *bracket = strchr(binary->path, ']');
 	return bracket && bracket[1] ? bracket + 1 : "_text";
@@ -43,7 +43,7 @@ static bool try_kallsyms(struct binary *binary, struct kernel *kernel, const cha
 	if (!(path ? file_load(path, text) : packed_content(binary->catalog, member, text)) ||
 	    !kallsyms_parse(&kernel->kallsyms))
 		return false;
-	bool is_placed = !binary->anchor || kallsyms_address(&kernel->kallsyms, anchor_name(binary), &anchor);
+	bool is_placed = !binary->anchor || kallsyms_address(&kernel->kallsyms, kernel_anchor_name(binary), &anchor);
 	kernel->slide = binary->anchor - anchor;
 	if (!is_placed || (must_fit && !has_recorded_size(binary, kernel))) {
 		kallsyms_free(&kernel->kallsyms);
@@ -93,7 +93,7 @@ static bool try_vmlinux(struct binary *binary, struct kernel *kernel)
 		image_of(binary, is_packed(catalog) && !catalog->options.vmlinux ? packed_elf(catalog, member) :
 										   find_vmlinux(binary));
 	u64 anchor = binary->anchor;
-	if (!image || (anchor && !elf_symbol_address(&image->symbols, anchor_name(binary), &anchor))) {
+	if (!image || (anchor && !elf_symbol_address(&image->symbols, kernel_anchor_name(binary), &anchor))) {
 		binary->image = NULL;
 		return false;
 	}
@@ -110,7 +110,7 @@ static bool try_what_was_given(struct binary *binary, struct kernel *kernel)
 	if (options->kallsyms ? try_kallsyms(binary, kernel, options->kallsyms, false) : try_vmlinux(binary, kernel))
 		return true;
 	binary_set_problem(binary, PROBLEM_MISMATCH, "%s does not give the address of %s",
-			   options->kallsyms ? options->kallsyms : options->vmlinux, anchor_name(binary));
+			   options->kallsyms ? options->kallsyms : options->vmlinux, kernel_anchor_name(binary));
 	return false;
 }
 

@@ -25,3 +25,5 @@ bool is_from_running_kernel(const struct catalog *catalog);
 const struct kallsyms *live_kallsyms(struct catalog *catalog);
 /* The code of any part of the kernel, from the copy that `perf record --kcore` made. */
 perfsift_bytes kcore_code_at(struct binary *binary, u64 offset);
+/* The symbol whose recorded address is the binary's `anchor`. */
+const char *kernel_anchor_name(const struct binary *binary);

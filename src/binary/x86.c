@@ -60,5 +60,12 @@ struct instruction decode_x86(const u8 *code, size_t size, unsigned bits)
 	struct instruction instruction = classify(&decoded);
 	instruction.size = decoded.length;
 	instruction.distance = decoded.raw.imm[0].is_relative ? (i32)decoded.raw.imm[0].value.s : 0;
+
+	bool has_no_base = decoded.raw.modrm.mod == 0 && decoded.raw.disp.size == 32;
+	if (has_no_base && decoded.raw.modrm.rm == 5 && decoded.mnemonic == ZYDIS_MNEMONIC_LEA)
+		instruction.table = TABLE_OF_DISTANCES;
+	else if (has_no_base && decoded.raw.modrm.rm == 4 && decoded.raw.sib.scale == 3)
+		instruction.table = TABLE_OF_ADDRESSES;
+	instruction.table_place = (i32)decoded.raw.disp.value;
 	return instruction;
 }

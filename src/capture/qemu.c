@@ -22,7 +22,8 @@ static const char *find_in_path(const char *name, struct arena *arena)
 {
 	if (strchr(name, '/'))
 		return is_runnable(name) ? name : NULL;
-	FOR_EACH_WORD (directory, arena_string(arena, getenv("PATH") ? getenv("PATH") : "/usr/bin:/bin"), ":")
+	const char *directories = getenv("PATH");
+	FOR_EACH_WORD (directory, arena_string(arena, directories ? directories : "/usr/bin:/bin"), ":")
 		if (is_runnable(arena_format(arena, "%s/%s", directory, name)))
 			return arena_format(arena, "%s/%s", directory, name);
 	return NULL;

@@ -50,6 +50,8 @@ struct command {
 	const struct flag_group *groups[MOST_FLAG_GROUPS];
 	size_t settings_size;
 	const char *itrace; /* the default, if it is not that of a profile */
+	/* For each word that is no option, if that is not the recording. */
+	struct error *(*parse_operand)(struct invocation *invocation, const struct flag *flag, char *word);
 	/* Before the options are parsed, and after. Each may be NULL. */
 	void (*set_defaults)(struct invocation *invocation);
 	struct error *(*prepare)(struct invocation *invocation);
@@ -63,9 +65,12 @@ struct command {
 };
 
 extern const struct command report_command, script_command, export_command, info_command, dump_command, doctor_command,
-	pack_command, trace_command, run_command, attach_command;
+	pack_command, trace_command, run_command, attach_command, bolt_command, autofdo_command;
 extern const struct flag_group filter_flags, name_flags, general_flags, output_flags, trace_flags, bare_trace_flags;
+/* Parts of those. */
+extern const struct flag_group thread_filter_flags, code_search_flags, thread_count_flags, itrace_flags;
 
+bool is_same_file(const char *a, const char *b);
 /* A line on standard error. */
 void say(const char *message);
 /* Closes the session, and opens another with the same options. */
@@ -83,6 +88,8 @@ struct error *parse_percent(const struct flag *flag, const char *text, double *p
 struct error *parse_choice(const struct flag *flag, const char *text, const char *const *names, size_t count,
 			   int *index);
 struct error *parse_input(struct invocation *invocation, const struct flag *flag, char *path);
+/* For an argument that can follow only after "=". */
+bool is_never_apart(const char *word);
 /* Accepts a flag of perf's that changes nothing here. */
 struct error *ignore_flag(struct invocation *invocation, const struct flag *flag, char *argument);
 /* Sets the enum at the flag's offset in the settings to the flag's value. */

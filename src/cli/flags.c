@@ -107,39 +107,58 @@ static void take_program(struct invocation *invocation, char *program, char **ar
 	invocation->words = invocation->words[0] ? invocation->words : NULL;
 }
 
+/* With single dashes, an option that we lack could pass for the start of another, or for a letter and its argument. */
+static bool is_misread(const struct flag *flag, const char *word)
+{
+	word += strspn(word, "-");
+	size_t size = strcspn(word, "=");
+	return !(size == 1 && *word == flag->letter) &&
+	       !(size == strlen(flag->name) && starts_with(word, flag->name)) &&
+	       !(*word == flag->letter && isdigit((u8)word[1]));
+}
+
 struct error *parse_flags(const struct command *command, int argc, char **argv, struct invocation *invocation,
 			  bool *wants_help)
 {
 	AUTO(parser_free) struct parser parser = { 0 };
 	char *program = NULL;
+	__typeof__(command->parse_operand) parse_operand =
+		command->parse_operand ? command->parse_operand : parse_input;
 	build_parser(&parser, command, invocation);
-	for (int code; (code = (command->takes_single_dashes ? getopt_long_only : getopt_long)(
-				argc, argv, buffer_string(&parser.letters), parser.long_options.items, NULL)) != -1;) {
+	for (int code, word = optind;
+	     (code = (command->takes_single_dashes ? getopt_long_only : getopt_long)(
+		      argc, argv, buffer_string(&parser.letters), parser.long_options.items, NULL)) != -1;
+	     word = optind) {
 		const struct known_flag *known = flag_of_code(&parser, code);
 		*wants_help = code == 'h';
 		if (*wants_help)
 			return NULL;
+		if (command->takes_single_dashes && known && is_misread(known->flag, argv[word]))
+			code = '?';
 		if (code == ':')
 			return error_usage("%s needs a value", argv[optind - 1]);
-		if (code == '?' && optopt > 0 && optopt < FIRST_LONG_CODE)
+		if (code == '?' && !command->takes_single_dashes && optopt > 0 && optopt < FIRST_LONG_CODE)
 			return error_usage("%s has no option -%c", command->name, optopt);
 		if (code == '?')
-			return error_usage("%s has no option %s", command->name, argv[optind - 1]);
+			return error_usage("%s has no option %s", command->name, argv[word]);
 		if (!known && command->takes_program) {
 			program = optarg;
 			if (has_own_options_after(&parser, argv + optind))
 				continue;
 			break;
 		}
+		if (command->takes_single_dashes && code < FIRST_LONG_CODE && optarg == argv[word] + 2 &&
+		    *optarg == '=')
+			optarg++;
 		if (known && known->flag->is_argument && !optarg && optind < argc &&
 		    known->flag->is_argument(argv[optind]))
 			optarg = argv[optind++];
-		TRY(known ? apply_flag(known, invocation, optarg) : parse_input(invocation, NULL, optarg));
+		TRY(known ? apply_flag(known, invocation, optarg) : parse_operand(invocation, NULL, optarg));
 	}
 	if (command->takes_program)
 		take_program(invocation, program, argv + optind, argc - optind);
 	for (; optind < argc && !command->takes_program; optind++)
-		TRY(parse_input(invocation, NULL, argv[optind]));
+		TRY(parse_operand(invocation, NULL, argv[optind]));
 	return NULL;
 }
 
@@ -229,4 +248,9 @@ struct error *set_to_value(struct invocation *invocation, const struct flag *fla
 {
 	memcpy((char *)invocation->settings + flag->offset, &flag->value, sizeof(flag->value));
 	return NULL;
+}
+
+bool is_never_apart(const char *word)
+{
+	return false;
 }

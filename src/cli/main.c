@@ -12,7 +12,7 @@ enum exit_status { EXIT_DONE, EXIT_FAILED, EXIT_USAGE, EXIT_DAMAGED };
 
 static const struct command *const commands[] = { &report_command, &script_command, &export_command, &info_command,
 						  &dump_command,   &doctor_command, &pack_command,   &trace_command,
-						  &run_command,	   &attach_command };
+						  &run_command,	   &attach_command, &bolt_command,   &autofdo_command };
 
 static void say_with(const char *message, const char *suffix)
 {
@@ -57,7 +57,7 @@ static void on_bus_error(int signal)
 	_exit(EXIT_FAILED);
 }
 
-static bool is_same_file(const char *a, const char *b)
+bool is_same_file(const char *a, const char *b)
 {
 	AUTO_FREE char *first = realpath(a, NULL);
 	AUTO_FREE char *second = realpath(b, NULL);
@@ -184,10 +184,12 @@ int main(int argc, char **argv)
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
 	signal(SIGBUS, on_bus_error);
-	const struct command *command = argc > 1 ? command_named(argv[1]) : NULL;
+	/* Through a link, as distributions name it with or without a version, it is that command alone. */
+	int skipped = !argc || !starts_with(base_name(argv[0]), bolt_command.alias);
+	const struct command *command = !skipped ? &bolt_command : argc > 1 ? command_named(argv[1]) : NULL;
 	AUTO(invocation_free) struct invocation invocation = { 0 };
-	struct error *error =
-		command ? invoke(command, argc - 1, argv + 1, &invocation) : answer_without_command(argc, argv);
+	struct error *error = command ? invoke(command, argc - skipped, argv + skipped, &invocation) :
+					answer_without_command(argc, argv);
 	int status = error ? (int)report_error(error, command) : report_findings(&invocation);
 	if (command && command->finish)
 		command->finish(&invocation, status == EXIT_FAILED || status == EXIT_USAGE);

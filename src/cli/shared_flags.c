@@ -186,3 +186,6 @@ const struct flag_group filter_flags = { "Filters", filters, COUNT_OF(filters), 
 const struct flag_group name_flags = { "Names", names, COUNT_OF(names), true };
 const struct flag_group general_flags = { "General", general, COUNT_OF(general), true };
 const struct flag_group output_flags = { "General", general + 1, COUNT_OF(general) - 2, true };
+const struct flag_group thread_filter_flags = { "Filters", filters, 4, true };
+const struct flag_group code_search_flags = { "Where a trace's other code is", names, 4, true };
+const struct flag_group thread_count_flags = { "General", general + 2, 1, true };

@@ -9,11 +9,6 @@ static struct error *set_itrace(struct invocation *invocation, const struct flag
 	return parse_itrace(text ? text : "", &invocation->options.itrace);
 }
 
-static bool is_never_apart(const char *word)
-{
-	return false;
-}
-
 static struct error *clear_itrace(struct invocation *invocation, const struct flag *flag, char *argument)
 {
 	invocation->options.itrace = (struct itrace){ 0 };
@@ -59,3 +54,4 @@ static const struct flag flags[] = {
 
 const struct flag_group trace_flags = { "Intel PT", flags, COUNT_OF(flags), true };
 const struct flag_group bare_trace_flags = { "Intel PT", flags + 2, COUNT_OF(flags) - 2, true };
+const struct flag_group itrace_flags = { "Intel PT (by default every branch counts)", flags, 2, true };

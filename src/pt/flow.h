@@ -18,7 +18,7 @@ struct piece_of_lane {
 
 enum { TARGET_BITS = 12, RETURN_STACK_SIZE = 64 };
 
-struct target {
+struct jump_target {
 	u64 address, context;
 	const struct block_of_code *block;
 	u64 bias;
@@ -28,7 +28,7 @@ struct target {
 struct flow_cache {
 	struct blocks *blocks;
 	struct viewer viewer;
-	struct target targets[1 << TARGET_BITS];
+	struct jump_target targets[1 << TARGET_BITS];
 };
 
 struct pending_return {

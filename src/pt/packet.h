@@ -52,7 +52,7 @@ const u8 *find_psb(const u8 *bytes, const u8 *end);
 
 ALWAYS_INLINE u64 load_number(const u8 *bytes, unsigned size)
 {
-	return size ? load_u64(bytes, false) & UINT64_MAX >> (64 - 8 * size) : 0;
+	return load_u64(bytes, false) & (size < 8 ? BIT(8 * size) - 1 : UINT64_MAX);
 }
 
 ALWAYS_INLINE struct packet outcomes_packet(u64 bits, u8 size)

@@ -153,14 +153,14 @@ const struct block_of_code *flow_find(struct flow *flow, u64 address)
 		flow_catch_up(flow);
 	if (flow->is_view_ending && time_of(flow) >= flow->view_end)
 		flow_look_around(flow, is_kernel);
-	struct target *target = target_slot(flow, address);
+	struct jump_target *target = target_slot(flow, address);
 	if (target->address != address || target->context != flow->context) {
 		const struct mapping *mapping = mapping_at(flow, address);
 		if (!mapping && !(mapping = wait_for_mapping(flow, address)))
 			return flow_park(flow, address);
 		const struct block_of_code *block =
 			block_at(flow->cache->blocks, mapping, address, flow->bits, time_of(flow));
-		*target = (struct target){ address, block->binary ? flow->context : 0, block, mapping->bias };
+		*target = (struct jump_target){ address, block->binary ? flow->context : 0, block, mapping->bias };
 	}
 	flow->bias = target->bias;
 	return target->block;

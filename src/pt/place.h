@@ -36,14 +36,14 @@ const struct block_of_code *flow_link(struct flow *flow, const struct block_of_c
 /* Call after the branch to the kernel's switch was added. */
 void flow_switch_thread(struct flow *flow);
 
-ALWAYS_INLINE struct target *target_slot(const struct flow *flow, u64 address)
+ALWAYS_INLINE struct jump_target *target_slot(const struct flow *flow, u64 address)
 {
 	return &flow->cache->targets[address * UINT64_C(0x9e3779b97f4a7c15) >> (64 - TARGET_BITS)];
 }
 
 ALWAYS_INLINE const struct block_of_code *flow_go_to(struct flow *flow, u64 address)
 {
-	const struct target *target = target_slot(flow, address);
+	const struct jump_target *target = target_slot(flow, address);
 	if (unlikely(target->address != address || target->context != flow->context || flow->is_view_ending))
 		return flow_find(flow, address);
 	flow->bias = target->bias;

@@ -65,6 +65,10 @@ bool worker_next_batch(struct worker *worker);
 struct error *session_run(struct session *session, bool is_ordered, void (*work)(void *context, struct worker *worker),
 			  void *context);
 
+/* Likewise with one worker, which gets all in order. Other threads read or decode ahead for it. */
+struct error *session_run_alone(struct session *session, void (*work)(void *context, struct worker *worker),
+				void *context);
+
 bool worker_next_expanded(struct worker *worker);
 /* Makes it the current record. False if it is malformed. */
 bool worker_decode_expanded(struct worker *worker, const struct expanded *expanded);

@@ -3,6 +3,14 @@
 
 #include "analysis/timeline/timeline.h"
 
+/* A step to an address, but for its time and its move. */
+struct destination {
+	const struct mapping *space;
+	struct step step;
+};
+
+enum { DESTINATION_BITS = 13 };
+
 /* Starts zeroed but for the first two. */
 struct feed {
 	struct timeline *timeline;
@@ -13,15 +21,15 @@ struct feed {
 	open_frame_vector frames;
 	u32 gaps[PT_ERROR_LIMIT];
 	bool has_traps;
+	struct destination *destinations; /* by a hash of the address */
 };
 
 /* The row of a thread; or with `event`, that of its marks of that event. */
 struct row *row_of(struct timeline *timeline, i32 pid, i32 tid, const char *event);
-u32 describe_function(struct feed *feed, u32 frame, struct call call);
+u32 describe_function(struct feed *feed, u32 id, struct call call);
 /* For the worker's current sample. */
 void feed_sample(struct feed *feed);
 void feed_event(struct feed *feed, const struct made *made);
-void feed_free(struct feed *feed);
 
 /* `call` is in the frame, as the worker's view has it. */
 ALWAYS_INLINE u32 function_of(struct feed *feed, u32 frame, struct call call)

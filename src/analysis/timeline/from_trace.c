@@ -19,7 +19,7 @@ ALWAYS_INLINE struct call call_at(const struct feed *feed, const struct pt_event
 	return (struct call){ address, mode_of_event(trace_of(feed), event, address), CALL_EXACT };
 }
 
-ALWAYS_INLINE struct step step_to(struct feed *feed, const struct pt_event *event)
+static __attribute__((noinline)) struct step look_up_step(struct feed *feed, const struct pt_event *event)
 {
 	struct worker *worker = feed->worker;
 	struct call call = call_at(feed, event, event->to);
@@ -34,6 +34,18 @@ ALWAYS_INLINE struct step step_to(struct feed *feed, const struct pt_event *even
 			      MOVE_RESUME,
 			      symbol->kind >= SYMBOL_UNNAMED && symbol->start == event->to - bias,
 			      call.mode == PERF_RECORD_MISC_KERNEL };
+}
+
+ALWAYS_INLINE struct step step_to(struct feed *feed, const struct pt_event *event)
+{
+	const struct mapping *space = space_of(feed->worker->view, call_at(feed, event, event->to));
+	struct destination *known =
+		&feed->destinations[event->to * UINT64_C(0x9e3779b97f4a7c15) >> (64 - DESTINATION_BITS)];
+	if (unlikely(known->step.to != event->to || known->space != space || !space))
+		*known = (struct destination){ space, look_up_step(feed, event) };
+	struct step step = known->step;
+	step.time = event->time;
+	return step;
 }
 
 static void add_move(struct row *row, const struct pt_event *event, enum move move, u32 function)

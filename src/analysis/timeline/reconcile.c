@@ -16,7 +16,7 @@ struct reconciler {
 	struct call_stack *stack;
 	VECTOR(struct awaited) after; /* the stack just after the gap, outermost first */
 	MAP(const struct stretch_of_calls *)
-		first_open; /* by function: the first stretch to end with it on the stack */
+	first_open; /* by function: the first stretch to end with it on the stack */
 };
 
 /* Frames `before + i` and `after + i` are the same, for `count` of them. */

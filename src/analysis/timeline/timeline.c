@@ -114,12 +114,12 @@ static void feed_batch(struct feed *feed)
 	}
 }
 
-void feed_free(struct feed *feed)
+static void feed_free(struct feed *feed)
 {
-	worker_free(feed->worker);
 	vector_free(&feed->functions);
 	vector_free(&feed->rows);
 	vector_free(&feed->frames);
+	free(feed->destinations);
 }
 
 static int compare_intervals(const void *left, const void *right)
@@ -163,6 +163,15 @@ static void finish_rows(struct timeline *timeline, struct machine *machine)
 		function->binary = NULL;
 }
 
+static void feed_batches(void *timeline, struct worker *worker)
+{
+	AUTO(feed_free)
+	struct feed feed = { timeline, worker, .destinations = NEW_ARRAY(struct destination, BIT(DESTINATION_BITS)) };
+	while (cut_slices(timeline) && worker_next_batch(worker))
+		feed_batch(&feed);
+	finish_rows(timeline, &worker->session->machine);
+}
+
 struct error *timeline_add(struct timeline *timeline, struct session *session)
 {
 	const struct filter *filter = &session->options.filter;
@@ -174,17 +183,7 @@ struct error *timeline_add(struct timeline *timeline, struct session *session)
 	timeline->has_trace |= session->synthesizer != NULL;
 	const char *cpu = session->recording->metadata.cpu_description;
 	timeline->counts_instructions |= cpu && equal(cpu, EMULATED_CPU);
-	AUTO(feed_free) struct feed feed = { timeline, worker_new(session, true) };
-	if (!session->synthesizer && session_thread_count(session) > 1 && reader_total_size(&session->reader) >= MIB(1))
-		feed.worker->ahead = read_ahead_start(session);
-	while (worker_next_batch(feed.worker)) {
-		feed_batch(&feed);
-		if (!cut_slices(timeline))
-			session_stop(session);
-	}
-	read_ahead_stop(MOVE(feed.worker->ahead));
-	finish_rows(timeline, &session->machine);
-	return session_finish(session);
+	return session_run_alone(session, feed_batches, timeline);
 }
 
 static void say_that_time_is_emulated(struct timeline *timeline)

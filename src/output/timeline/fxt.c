@@ -61,7 +61,8 @@ static __attribute__((noinline)) u64 add_thread(struct fxt *fxt, struct buffer *
 		fxt->threads.count = fxt->thread_count = 0;
 	vector_extend_to(&fxt->threads, (size_t)track + 1);
 	const struct row *row = timeline->rows.items[track];
-	PUT_WORDS(out, RECORD_THREAD | 3 << 4 | ++fxt->thread_count << 16, (u32)row->pid, (u32)row->tid);
+	fxt->thread_count++;
+	PUT_WORDS(out, RECORD_THREAD | 3 << 4 | fxt->thread_count << 16, (u32)row->pid, (u32)row->tid);
 	return fxt->threads.items[track] = fxt->thread_count;
 }
 
