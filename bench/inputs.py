@@ -31,6 +31,18 @@ def emulation(rounds: int, target: Path) -> list[str]:
 
 
 TRACES = {"trace": 235, "trace-tenfold": 2500}
+PYTHON = DIRECTORY / "python"
+
+
+def profile_python(name: str, target: Path) -> None:
+    """Of a CPython that is linked as BOLT needs it."""
+    flags = "-DLIBRARY=4 -I/usr/include/python3.11 -no-pie -Wl,-q,-E -l:libpython3.11.a -lm -lz -lexpat".split()
+    subprocess.run(["gcc", WORKLOADS / "libraries.c", *flags, "-o", PYTHON], check=True)
+    recorder = {
+        "python-branches": f"{ROOT}/build/perfsift run --emulate --branch-stacks -o {target} {PYTHON} 150",
+        "python-samples": f"perf record -q -e cpu-clock -F 25000 -o {target} {PYTHON} 2000",
+    }
+    subprocess.run(recorder[name].split(), stdout=subprocess.DEVNULL, check=True)
 
 
 def repeat(source: Path, target: Path, times: int) -> None:
@@ -71,6 +83,8 @@ def recording(name: str) -> Path:
     partial.unlink(missing_ok=True)
     if name in TRACES:
         subprocess.run(emulation(TRACES[name], partial), check=True)
+    elif name.startswith("python-"):
+        profile_python(name, partial)
     elif name.endswith("-tenfold"):
         repeat(recording(name.removesuffix("-tenfold")), partial, 10)
     else:

@@ -7,7 +7,7 @@ import sys
 import time
 from dataclasses import dataclass
 
-from inputs import DIRECTORY, ROOT, TRACES, emulation, recording
+from inputs import DIRECTORY, PYTHON, ROOT, TRACES, emulation, recording
 
 PERFSIFT = str(ROOT / "build/perfsift")
 PERFS = {"perf": "perf", "perf 6.12": os.environ["PERFSIFT_JUDGE"]}
@@ -33,6 +33,7 @@ def perfs(arguments: str) -> dict[str, str]:
 FLAT = "report --stdio --no-children -g none"
 SAMPLY = {"samply": f"{ROOT}/build/samply/bin/samply import --save-only -o {DIRECTORY}/samply.json"}
 MAGIC_TRACE = "script --ns --itrace=bep -F pid,tid,time,flags,ip,addr,sym,symoff,synth,dso,event,period"
+PERF2BOLT = f"/usr/lib/llvm-22/bin/perf2bolt {PYTHON} -o {DIRECTORY}/peer.fdata"
 JOBS = [
     Job("flat", "flat", "report --stdio", perfs("report --stdio"), 25, 50),
     Job("call-graph", "stacks", "report --stdio", perfs("report --stdio"), 25, 50, most_mb=200),
@@ -45,6 +46,8 @@ JOBS = [
     Job("dwarf-script", "dumps", "script --inline", {"perf 6.12": perfs("script --inline")["perf 6.12"]}, 8, 15),
     Job("pt-decode", "trace", "script --itrace=e", perfs("script --itrace=e"), 10, 20),
     Job("pt-timeline", "trace", "trace -o /dev/null", perfs(MAGIC_TRACE), 30, 60),
+    Job("bolt", "python-branches", f"bolt {PYTHON}", {"perf2bolt": f"{PERF2BOLT} -p"}, 15, 40, most_mb=60),
+    Job("bolt-nl", "python-samples", f"bolt -nl {PYTHON}", {"perf2bolt": f"{PERF2BOLT} -nl -p"}, 15, 40, most_mb=60),
 ]
 # Jobs that have no peer, with the most seconds that each may take.
 LONE_JOBS = [("script -F +srcline", "million", 3.0), ("export --no-inline", "dumps", float("inf"))]

@@ -1,5 +1,7 @@
-/* The input as a program: samples all over its start are named, given lines and unwound. */
+/* The input as a program: samples all over its start are named, given lines, unwound and made into profiles. */
 #include "harness.h"
+
+#include "output/pgo/profiles.h"
 
 #include <stdio.h>
 #include <sys/mman.h>
@@ -32,6 +34,21 @@ static void put_sample(struct buffer *out, u64 ip)
 	put_bytes(out, &sample, sizeof(sample));
 }
 
+static struct error *make_profiles(const char *path)
+{
+	AUTO(targets_free) struct targets targets = { 0 };
+	TRY(add_target(&targets, path));
+	for (u64 address = 1; address < 2 * SAMPLED_SIZE; address += 3)
+		tally(&targets.all.items->counts.leaps,
+		      ((struct leap){ address / 2, address, address + address % 50, 1 }));
+	AUTO(outline_free) struct outline outline = { targets.all.items };
+	TRY(outline_read(&outline));
+	AUTO(edges_free) struct edges edges = { 0 };
+	find_edges(&outline, false, &edges);
+	AUTO(source_profile_free) struct source_profile profile = { 0 };
+	return build_source_profile(&outline, false, &profile);
+}
+
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
 	AUTO_CLOSE int program = memfd_create("program", 0);
@@ -47,5 +64,6 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	for (u64 offset = 0; offset < SAMPLED_SIZE; offset += 7)
 		put_sample(&file, BASE + offset);
 	run_on(as_file((const u8 *)file.bytes, file.size), ORDER_CAUSAL, run_script);
+	error_free(make_profiles(mapping.path));
 	return 0;
 }

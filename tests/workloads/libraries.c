@@ -1,4 +1,4 @@
-/* Puts one of three real libraries to work, as LIBRARY says, and prints a result. The argument is how hard. */
+/* Puts one of four real libraries to work, as LIBRARY says, and prints a result. The argument is how hard. */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -43,6 +43,21 @@ static void work(long size)
 	xmlDocDump(fopen("/dev/null", "w"), document);
 	printf("%f\n",
 	       xmlXPathEval(BAD_CAST "sum(//item[contains(name, '7')]/@id)", xmlXPathNewContext(document))->floatval);
+}
+#elif LIBRARY == 4
+#include <Python.h>
+
+static void work(long size)
+{
+	char text[300];
+	snprintf(text, sizeof(text),
+		 "import json, re\nfor i in range(%ld):\n"
+		 " words = re.findall(r'\\w+', json.dumps({str(k): [k, k * 1.5, 'x' * k] for k in range(i %% 50)}, "
+		 "indent=1))\n"
+		 "print(sorted(set(words))[:9], flush=True)",
+		 size * 10);
+	Py_Initialize();
+	PyRun_SimpleString(text);
 }
 #else
 #include <zdict.h>

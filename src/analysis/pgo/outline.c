@@ -159,8 +159,10 @@ const struct outlined *function_at(struct outline *outline, u64 address)
 		return before;
 	const struct elf_file *file = outline->target->image->file;
 	const struct elf_section *stubs = plt_section_at(file, &(struct probe){ address });
+	if (before && is_in_same_section(outline, before->start, address))
+		return before;
 	if (!stubs)
-		return before && is_in_same_section(outline, before->start, address) ? before : NULL;
+		return NULL;
 	outline->stub = (struct outlined){ plt_stub_start(file, stubs, address), .is_stub = true };
 	return &outline->stub;
 }

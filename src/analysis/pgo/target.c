@@ -1,5 +1,13 @@
 #include "analysis/pgo/target.h"
 
+static bool is_kernel(const struct elf_file *file)
+{
+	FOR_EACH (segment, &file->segments)
+		if (segment->p_vaddr >> 63)
+			return true;
+	return false;
+}
+
 struct error *add_target(struct targets *targets, const char *path)
 {
 	if (access(path, R_OK) != 0)
@@ -12,7 +20,7 @@ struct error *add_target(struct targets *targets, const char *path)
 		return error_new("%s: not an ELF program or library", path);
 	if (file->header.e_machine != EM_X86_64 && file->header.e_machine != EM_AARCH64)
 		return error_new("%s: compiler profiles are only for x86-64 and arm64", path);
-	vector_push(&targets->all, (struct target){ path, binary->image, file->segments.items->p_vaddr >> 63 });
+	vector_push(&targets->all, (struct target){ path, binary->image, is_kernel(file) });
 	return NULL;
 }
 

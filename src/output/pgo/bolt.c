@@ -42,7 +42,8 @@ static void put_events(struct buffer *out, const struct collection *collection, 
 void put_fdata(struct buffer *out, const struct collection *collection, const struct outline *outline,
 	       const struct edges *edges)
 {
-	if (outline->bolt_map.functions.count)
+	/* llvm-bolt refuses a file that starts with both headers. */
+	if (outline->bolt_map.functions.count && !collection->wants_plain_samples)
 		put_string(out, "boltedcollection\n");
 	if (collection->wants_plain_samples) {
 		put_string(out, "no_lbr");
