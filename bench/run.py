@@ -122,12 +122,22 @@ def show_lines() -> bool:
     return is_met
 
 
+def emulation_rate(name: str) -> float:
+    """In millions of branches a second."""
+    script = f"{PERFSIFT} script --itrace=b -F period {recording(name)} | wc -l"
+    branches = int(subprocess.check_output(script, shell=True)) / 1e6
+    cost = measure(emulation(TRACES[name], DIRECTORY / "again.data"))
+    print(f"`run --emulate` of {branches:.3g}M branches: {cost}, {branches / cost.seconds:.3g}M a second")
+    return branches / cost.seconds
+
+
 def show_emulation() -> bool:
-    lines = subprocess.check_output([PERFSIFT, "script", "--itrace=b", "-F", "period", str(recording("trace"))])
-    branches, cost = lines.count(b"\n") / 1e6, measure(emulation(TRACES["trace"], DIRECTORY / "again.data"))
-    rate = branches / cost.seconds
-    print(f"\n`run --emulate` of {branches:.3g}M branches: {cost}, {rate:.3g}M a second{' MISSED' * (rate < 20)}")
-    return rate >= 20
+    print()
+    # Half of the short run is Python starting up, which QEMU spends on translating.
+    emulation_rate("trace")
+    is_met = emulation_rate("trace-tenfold") >= 20
+    print("" if is_met else "MISSED")
+    return is_met
 
 
 def show_library() -> bool:
