@@ -133,7 +133,9 @@ PACKETS = {
     "interrupt": "tnt 1 1; fup branchy; cyc 7; pgd; pad; mtc 11; pge branchy; tnt 1 0; tip tail; fup tail; tip leaf",
     "PTWRITE": f"{ONE_ROUND} pge resumed; ptw 0x6f6c6c6568 1; fup write; ptw 7 0; tnt 1 1",
     "power": f"{ONE_ROUND} mwait 0x100000020; pwre 0x21; exstop 1; fup resumed; pwrx 0x121; cbr 20; exstop 0; mnt 5",
-    "transaction": "tsx 1; fup _start; tnt 1 1; tsx 0; fup branchy; tsx 1; fup branchy; tnt 1 1; tsx 2; fup branchy; tip leaf",
+    "transaction": (
+        "tsx 1; fup _start; tnt 1 1; tsx 0; fup branchy; tsx 1; fup branchy; tnt 1 1; tsx 2; " "fup branchy; tip leaf"
+    ),
     "overflow": "tnt 2 3; cyc 9; ovf; fup leaf; tip called; pgd; ovf; pge resumed; tnt 1 1",
     "no code": "tnt 1 0; tip 0x123000; tnt 1 1; tip 0x123400 1; tip leaf; tip called",
     "mismatch": "tip leaf; tnt 1 1; tip leaf; tip called; pip 0x1000 0; vmcs 0x2000; pgd; stop",
@@ -188,7 +190,8 @@ def test_cpus_are_shared_out_by_their_switches(perf612, encoder):
         start = START.replace("1000", str(1000 + cpu))
         trace.packets(
             trace.encode(
-                f"{start} tnt 1 1; fup branchy; pgd; tsc {3000 + cpu}; pge branchy; tnt 1 0; tip tail; tip back; tip leaf; tnt 1 1; pgd",
+                f"{start} tnt 1 1; fup branchy; pgd; tsc {3000 + cpu}; pge branchy; tnt 1 0; tip tail; "
+                "tip back; tip leaf; tnt 1 1; pgd",
                 **labels,
             ),
             -1,
@@ -236,7 +239,10 @@ def test_the_kernel_with_its_pokes_and_switches(encoder, source):
     )
     trace.switch(0, 3100, 100, 200)
     call = ONE_ROUND.replace("pgd", "tip entry")
-    packets = f"{START} {call} tnt 1 1; tip resumed; tsc 2000; {call} tip resumed; tsc 3000; fup resumed; tip schedule; tip switched; tsc 3200; tip second; tip called"
+    packets = (
+        f"{START} {call} tnt 1 1; tip resumed; tsc 2000; {call} tip resumed; tsc 3000; fup "
+        "resumed; tip schedule; tip switched; tsc 3200; tip second; tip called"
+    )
     trace.packets(trace.encode(packets, **labels), -1, 0)
     Path("recording/kcore_dir").mkdir(parents=True)
     path, flags = trace.save("recording/data"), ["--vmlinux", "vmlinux"]
@@ -308,7 +314,8 @@ def test_the_library_gives_a_traces_samples_when_asked(listing):
         "struct perfsift_reader *reader; long count = 0;\n"
         "struct perfsift_options options = { sizeof(options), .itrace = argv[2] };\n"
         "if (perfsift_open(argv[1], &options, &reader)) return 1;\n"
-        "for (const struct perfsift_record *r; (r = perfsift_next_sample(reader));) count += !!(r->sample.flags & PERFSIFT_RETURN);\n"
+        "for (const struct perfsift_record *r; (r = perfsift_next_sample(reader));) count += "
+        "!!(r->sample.flags & PERFSIFT_RETURN);\n"
         'printf("%ld", count); perfsift_close(reader); }\n'
     )
     build = PERFSIFT.parent

@@ -39,7 +39,8 @@ def test_perfetto_loads_it_with_the_same_calls(threaded, name):
     perfsift("trace", threaded, *(["-o", name] if name != "trace.fxt.gz" else []))
     slices, threads, lines = ask_perfetto(
         name,
-        "select tid, ts, depth, slice.name from slice join thread_track on track_id = thread_track.id join thread using (utid) where dur order by 1, 2, 3",
+        "select tid, ts, depth, slice.name from slice join thread_track on track_id = thread_track.id "
+        "join thread using (utid) where dur order by 1, 2, 3",
         "select distinct thread.name, process.name from thread join process using (upid) where tid order by 1",
         "select distinct int_value from slice join args using (arg_set_id) where name = 'leaf' and key like '%line'",
     )
@@ -66,7 +67,10 @@ def test_more_names_and_threads_than_the_format_has_numbers():
     for n in range(80000):
         recording.sample(0x10000 + 16 * (n % 40000), tid=1000 + n % 300, period=3000, time=2 * 10**9 + 10 * n)
     perfsift("trace", recording.save(), "-perf-map-file", "perf-100.map", "-o", "trace.fxt")
-    query = "select tid, slice.name from slice join thread_track on track_id = thread_track.id join thread using (utid) order by ts"
+    query = (
+        "select tid, slice.name from slice join thread_track on track_id = thread_track.id join "
+        "thread using (utid) order by ts"
+    )
     assert ask_perfetto("trace.fxt", query) == [
         [[1000 + n % 300, f"name {n % 40000} \\x1b\ufffd"] for n in range(80000)]
     ]

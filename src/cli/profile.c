@@ -185,7 +185,7 @@ static struct error *write_profile(struct invocation *invocation, const struct t
 static struct error *write_profiles(struct invocation *invocation)
 {
 	const struct settings *settings = invocation->settings;
-	if (mkdir(invocation->output, 0777) != 0 && errno != EEXIST)
+	if (mkdir(invocation->output, 0777) != 0 && errno != EEXIST) /* NOLINT(*NonNull*): check_targets() saw to it */
 		return error_from_errno(invocation->output);
 	FOR_EACH (target, &settings->targets.all) {
 		size_t summary_size = invocation->summary.size;

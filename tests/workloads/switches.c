@@ -21,18 +21,23 @@ KEPT static unsigned long rarely(unsigned long value)
 #define CASE(n, step)                         \
 	case n:                               \
 		cells[(n) + (step)] += value; \
-		return stir(value ^ (value >> ((n) + (step))));
+		return stir(value ^ (value >> ((n) + (step))))
 
-#define STEP(step)                                                                                          \
-	KEPT static unsigned long step_##step(unsigned long value)                                          \
-	{                                                                                                   \
-		switch ((value >> 9) % 11) {                                                                \
-			CASE(0, step)                                                                       \
-			CASE(1, step)                                                                       \
-			CASE(2, step) CASE(3, step) CASE(4, step) CASE(5, step) CASE(6, step) CASE(7, step) \
-				CASE(8, step)                                                               \
-		}                                                                                           \
-		return value % 64 ? value + 511 : rarely(value);                                            \
+#define STEP(step)                                                 \
+	KEPT static unsigned long step_##step(unsigned long value) \
+	{                                                          \
+		switch ((value >> 9) % 11) {                       \
+			CASE(0, step);                             \
+			CASE(1, step);                             \
+			CASE(2, step);                             \
+			CASE(3, step);                             \
+			CASE(4, step);                             \
+			CASE(5, step);                             \
+			CASE(6, step);                             \
+			CASE(7, step);                             \
+			CASE(8, step);                             \
+		}                                                  \
+		return value % 64 ? value + 511 : rarely(value);   \
 	}
 
 STEP(1)
