@@ -158,6 +158,8 @@ library_sources = files(
   'src/analysis/findings.c',
   'src/analysis/profile.c',
   'src/analysis/report.c',
+  'src/analysis/sequence.c',
+  'src/analysis/stack_table.c',
   'src/analysis/survey.c',
   'src/analysis/titles.c',
   'src/analysis/timeline/call_stack.c',
@@ -180,7 +182,6 @@ library_sources = files(
   'src/output/document.c',
   'src/output/dump.c',
   'src/output/escape.c',
-  'src/output/folded.c',
   'src/output/info.c',
   'src/output/pack_writer.c',
   'src/output/packet_text.c',
@@ -211,6 +212,13 @@ library_sources = files(
   'src/output/pgo/bolt.c',
   'src/output/pgo/gcc.c',
   'src/output/pgo/llvm.c',
+  'src/output/export/firefox.c',
+  'src/output/export/folded.c',
+  'src/output/export/pprof.c',
+  'src/output/export/rows.c',
+  'src/output/export/speedscope.c',
+  'src/output/flame/page.c',
+  'src/output/flame/svg.c',
 )
 
 api_sources = files(
@@ -237,6 +245,7 @@ command_sources = files(
   'src/cli/dump.c',
   'src/cli/export.c',
   'src/cli/flags.c',
+  'src/cli/flame.c',
   'src/cli/info.c',
   'src/cli/main.c',
   'src/cli/pack.c',
@@ -249,6 +258,17 @@ command_sources = files(
   'src/cli/trace.c',
   'src/cli/trace_flags.c',
 )
+
+# Each becomes a list of its bytes, for an array to include.
+foreach name : ['page.html', 'page.css', 'page.js']
+  library_sources += custom_target(
+    input: 'src/output/flame' / name,
+    output: name + '.inc',
+    command: [find_program('python3'), '-c', 'import sys; print(*sys.stdin.buffer.read(), sep=",")'],
+    feed: true,
+    capture: true,
+  )
+endforeach
 
 core = static_library(
   'perfsift-core',

@@ -38,6 +38,7 @@ JOBS = [
     Job("flat", "flat", "report --stdio", perfs("report --stdio"), 25, 50),
     Job("call-graph", "stacks", "report --stdio", perfs("report --stdio"), 25, 50, most_mb=200),
     Job("folded", "stacks", "export --format folded", perfs("report --stdio --no-children -g folded"), 12, 25),
+    Job("firefox", "stacks", f"export --format firefox -o {DIRECTORY}/firefox.json", SAMPLY, 5, 10),
     Job("script", "stacks", "script", perfs("script"), 10, 20),
     Job("compressed", "compressed", FLAT, perfs(FLAT), 8, 12),
     Job("tracepoints", "tracepoints", "script", perfs("script"), 5, 10),
@@ -51,6 +52,11 @@ JOBS = [
 ]
 # Jobs that have no peer, with the most seconds that each may take.
 LONE_JOBS = [("script -F +srcline", "million", 3.0), ("export --no-inline", "dumps", float("inf"))]
+LONE_JOBS += [
+    (f"export --format {format}", "stacks", float("inf"))
+    for format in ("folded", "pprof", "pprof --no-lines", "speedscope", "csv", "jsonl")
+]
+LONE_JOBS += [("flame -o -", "stacks", float("inf"))]
 LONE_JOBS += [(words, "trace", float("inf")) for words in (f"trace -o {DIRECTORY}/t.fxt.gz", "report", MAGIC_TRACE)]
 
 LIBRARY_JOBS = [

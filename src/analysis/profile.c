@@ -32,6 +32,10 @@ struct tally {
 	MAP(struct weight) flat; /* by context and frame, where those counts end up */
 	struct interner stacks; /* the context, the sample's own frame, and then its stack */
 	weight_vector weights;
+	u64 order; /* of the current sample */
+	u64_vector stack_order;
+	VECTOR(struct kept_sample) samples; /* of the current batch */
+	VECTOR(struct sample_run) sample_runs; /* by batch */
 };
 
 static __attribute__((noinline)) u32 intern_context(struct tally *tally, const struct worker *worker)
@@ -74,8 +78,16 @@ static unsigned source_details(const struct tally *tally)
 	return tally->builder->details & BY_LINE ? WITH_LINES : 0;
 }
 
-static void count_stack(struct tally *tally, struct worker *worker, struct recent *recent,
-			const struct sampled_stack *stack)
+ALWAYS_INLINE u32 count_words(struct tally *tally, const struct worker *worker, const u32 *words, size_t count)
+{
+	u32 id = intern(&tally->stacks, words, count * sizeof(*words));
+	vector_extend_to(&tally->weights, (size_t)id + 1);
+	weight_add(&tally->weights.items[id], (struct weight){ 1, worker->record->sample.period });
+	return id;
+}
+
+static u32 count_stack(struct tally *tally, struct worker *worker, struct recent *recent,
+		       const struct sampled_stack *stack)
 {
 	const call_vector *calls = &stack->calls;
 	u32 *end = end_of_words(&recent->words, calls->count + 3), *words = end - calls->count;
@@ -90,9 +102,7 @@ static void count_stack(struct tally *tally, struct worker *worker, struct recen
 		*--words = self;
 	*--words = self;
 	*--words = recent->context;
-	u32 id = intern(&tally->stacks, words, (end - words) * sizeof(*words));
-	vector_extend_to(&tally->weights, (size_t)id + 1);
-	weight_add(&tally->weights.items[id], (struct weight){ 1, worker->record->sample.period });
+	return count_words(tally, worker, words, end - words);
 }
 
 static void settle_count(struct tally *tally, u32 frame)
@@ -139,6 +149,38 @@ ALWAYS_INLINE void count_sample(struct tally *tally, struct worker *worker, bool
 	count_without_stacks(tally, worker, recent->context, run, count);
 }
 
+static void count_in_order(struct tally *tally, struct worker *worker)
+{
+	const struct perfsift_record *record = &worker->decoder.record;
+	struct recent *recent = recent_of(tally, worker);
+	const struct sampled_stack *stack = event_has_stacks(record->event) ? worker_stack(worker) : NULL;
+	bool has_stack = stack && stack->calls.count;
+	u32 self = has_stack ? 0 : worker_frame(worker, sampled_call(record), source_details(tally));
+	u32 id = has_stack ? count_stack(tally, worker, recent, stack) :
+			     count_words(tally, worker, (u32[]){ recent->context, self, self }, 3);
+	if (id == tally->stack_order.count)
+		vector_push(&tally->stack_order, tally->order++);
+	if (tally->builder->details & WITH_SAMPLES)
+		vector_push(&tally->samples, (struct kept_sample){ record->time, record->sample.period,
+								   record->sample.ip, id, record->cpu });
+}
+
+static void count_batch_in_order(struct tally *tally, struct worker *worker)
+{
+	u64 batch = worker->share.batch.number;
+	tally->order = batch << 32;
+	tally->samples.count = 0;
+	while (worker_next_sample(worker))
+		count_in_order(tally, worker);
+	if (!tally->samples.count)
+		return;
+	vector_extend_to(&tally->sample_runs, batch + 1);
+	tally->sample_runs.items[batch] =
+		(struct sample_run){ arena_copy(&tally->stacks.arena, tally->samples.items,
+						tally->samples.count * sizeof(struct kept_sample)),
+				     tally->samples.count };
+}
+
 static struct event_total *total_of(struct profile *profile, size_t event)
 {
 	vector_extend_to(&profile->events, event + 1);
@@ -168,9 +210,21 @@ static struct stack with_inlined_callers(const struct frames *frames, struct sta
 	return stack;
 }
 
+static void merge_order(struct profile *profile, const struct tally *tally)
+{
+	vector_extend_to(&profile->sample_runs, tally->sample_runs.count);
+	FOR_EACH (run, &tally->sample_runs)
+		if (run->count)
+			profile->sample_runs.items[run - tally->sample_runs.items] =
+				(struct sample_run){ run->items, run->count, profile->stacks.count };
+	FOR_EACH (order, &tally->stack_order)
+		vector_push(&profile->stack_order, *order);
+}
+
 /* The profile takes over the memory of the tally's stacks. */
 static void merge_tally(struct profile *profile, struct tally *tally, const struct worker *worker)
 {
+	merge_order(profile, tally);
 	AUTO_VECTOR(u32) contexts = { 0 };
 	FOR_EACH (context, &tally->contexts.entries)
 		vector_push(&contexts, intern(&profile->contexts, context->bytes, context->size));
@@ -204,6 +258,9 @@ static void tally_free(struct tally *tally)
 	interner_free(&tally->stacks);
 	vector_free(&tally->weights);
 	vector_free(&tally->running);
+	vector_free(&tally->stack_order);
+	vector_free(&tally->samples);
+	vector_free(&tally->sample_runs);
 	for (size_t i = 0; i < VIEW_SLOTS; i++)
 		vector_free(&tally->recent[i].words);
 }
@@ -213,9 +270,13 @@ static void count_samples(void *context, struct worker *worker)
 	struct builder *builder = context;
 	AUTO(tally_free) struct tally tally = { .builder = builder };
 	bool wants_stacks = builder->details & BY_STACK;
-	while (worker_next_batch(worker))
-		while (worker_next_sample(worker))
-			count_sample(&tally, worker, wants_stacks);
+	while (worker_next_batch(worker)) {
+		if (builder->details & WITH_ORDER)
+			count_batch_in_order(&tally, worker);
+		else
+			while (worker_next_sample(worker))
+				count_sample(&tally, worker, wants_stacks);
+	}
 	for (u32 frame = 0; frame < tally.running.count; frame++)
 		settle_count(&tally, frame);
 	LOCK_SCOPE(&builder->mutex);
@@ -239,7 +300,7 @@ struct error *build_profile(struct session *session, unsigned details, struct pr
 {
 	profile->recording = session->recording;
 	profile->frames = &session->frames;
-	TRY(session_run(session, false, count_samples, &(struct builder){ profile, details }));
+	TRY(session_run(session, details & WITH_ORDER, count_samples, &(struct builder){ profile, details }));
 	vector_extend_to(&profile->events, session->recording->events.count);
 	note_thread_names(profile, &session->machine, details);
 	return NULL;
@@ -248,6 +309,8 @@ struct error *build_profile(struct session *session, unsigned details, struct pr
 void profile_free(struct profile *profile)
 {
 	vector_free(&profile->stacks);
+	vector_free(&profile->stack_order);
+	vector_free(&profile->sample_runs);
 	interner_free(&profile->contexts);
 	vector_free(&profile->events);
 	map_free(&profile->thread_names);

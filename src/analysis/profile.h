@@ -11,6 +11,9 @@ enum detail {
 	BY_CPU = 8,
 	BY_STACK = 16,
 	BY_LINE = 32,
+	/* These keep nothing apart. The second needs the first. */
+	WITH_ORDER = 64,
+	WITH_SAMPLES = 128,
 };
 
 /* Members that were not asked for are 0. */
@@ -28,6 +31,19 @@ struct stack {
 	struct weight weight;
 };
 
+struct kept_sample {
+	u64 time, period, address;
+	u32 stack;
+	i32 cpu;
+};
+
+/* Some samples that follow each other. */
+struct sample_run {
+	const struct kept_sample *items;
+	size_t count;
+	u32 first_stack; /* what their `stack` counts from */
+};
+
 struct event_total {
 	struct weight kept;
 	struct weight passed_over; /* by filters on threads and functions */
@@ -39,6 +55,8 @@ struct profile {
 	const struct recording *recording;
 	const struct frames *frames;
 	VECTOR(struct stack) stacks; /* equal ones may appear once for each thread that worked */
+	u64_vector stack_order; /* WITH_ORDER, for each stack: a number that is lower the earlier it came */
+	VECTOR(struct sample_run) sample_runs; /* WITH_SAMPLES: all of them, in order */
 	struct interner contexts;
 	VECTOR(struct event_total) events;
 	/* The last name of each thread, if BY_PID or BY_TID. */

@@ -24,14 +24,19 @@ static void sort_by_text(const struct interner *table, struct keyed *ids, size_t
 	}
 }
 
-void rank_titles(const struct profile *profile, struct titles *titles)
+void intern_frame_titles(const struct profile *profile, struct interner *table, u32_vector *ids)
 {
 	AUTO(buffer_free) struct buffer title = { 0 };
 	for (u32 id = 0; id < profile->frames->count; id++) {
 		title.size = 0;
 		put_frame_title(&title, frame_at(profile->frames, id));
-		vector_push(&titles->of_frame, intern(&titles->table, title.bytes, title.size));
+		vector_push(ids, intern(table, title.bytes, title.size));
 	}
+}
+
+void rank_titles(const struct profile *profile, struct titles *titles)
+{
+	intern_frame_titles(profile, &titles->table, &titles->of_frame);
 	FOR_EACH (entry, &profile->contexts.entries) {
 		const char *comm = ((const struct context *)entry->bytes)->comm;
 		vector_push(&titles->of_context, intern(&titles->table, comm, comm ? strlen(comm) : 0));

@@ -13,6 +13,8 @@ struct titles {
 	struct interner table;
 };
 
+/* Appends the place in `table` of each frame's title. */
+void intern_frame_titles(const struct profile *profile, struct interner *table, u32_vector *ids);
 /* Ranks the title of each frame and the comm of each context. */
 void rank_titles(const struct profile *profile, struct titles *titles);
 void titles_free(struct titles *titles);

@@ -1,5 +1,7 @@
 #include "base/compressor.h"
 
+#include "base/text.h"
+
 #include <isa-l/crc.h>
 #include <isa-l/igzip_lib.h>
 #include <zstd.h>
@@ -102,6 +104,11 @@ static void hand_on(struct compressor *compressor, bool is_last)
 	SWAP(job->in, compressor->block);
 	job->number = compressor->block_count++;
 	compressor->helper_count ? turn_end(&job->given) : write_block(job);
+}
+
+enum compression compression_by_name(const char *name)
+{
+	return ends_with(name, ".gz") ? COMPRESS_GZIP : ends_with(name, ".zst") ? COMPRESS_ZSTD : COMPRESS_NONE;
 }
 
 bool compressor_flush(struct compressor *compressor)

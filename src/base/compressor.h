@@ -21,6 +21,7 @@ struct compressor {
 	atomic_bool has_failed;
 };
 
+enum compression compression_by_name(const char *name);
 /* Hands the block on if it is full. False once a write has failed. */
 bool compressor_flush(struct compressor *compressor);
 /* Writes what is left, and frees all. It may be called twice. */

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/findings.h"
+#include "analysis/profile.h"
 #include "base/sink.h"
 
 /* What the options that commands share have asked for, and what the command then works with. */
@@ -65,11 +66,13 @@ struct command {
 };
 
 extern const struct command report_command, script_command, export_command, info_command, dump_command, doctor_command,
-	pack_command, trace_command, run_command, attach_command, bolt_command, autofdo_command;
+	pack_command, trace_command, run_command, attach_command, bolt_command, autofdo_command, flame_command;
 extern const struct flag_group filter_flags, name_flags, general_flags, output_flags, trace_flags, bare_trace_flags;
 /* Parts of those. */
 extern const struct flag_group thread_filter_flags, code_search_flags, thread_count_flags, itrace_flags;
 
+/* Events are never summed, so the first that has samples is taken. */
+size_t choose_event(const struct profile *profile, struct findings *findings);
 bool is_same_file(const char *a, const char *b);
 /* A line on standard error. */
 void say(const char *message);

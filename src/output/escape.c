@@ -107,3 +107,17 @@ void put_valid_text(struct buffer *out, const char *text)
 	for (text = buffer_string(&printable); *text;)
 		text += put_character(out, text);
 }
+
+void put_xml_text(struct buffer *out, const char *text)
+{
+	AUTO(buffer_free) struct buffer valid = { 0 };
+	put_valid_text(&valid, text);
+	for (const char *at = buffer_string(&valid); *at; at++) {
+		/* XML has no U+FFFE and U+FFFF, so they become U+FFFD. */
+		bool is_banned = at - valid.bytes >= 2 && (u8)*at >= 0xbe && !memcmp(at - 2, "\xef\xbf", 2);
+		if (strchr("<>&", *at))
+			put_format(out, "&#%d;", *at);
+		else
+			put_char(out, (char)(is_banned ? '\xbd' : *at));
+	}
+}

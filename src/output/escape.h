@@ -14,3 +14,5 @@ void put_json_string(struct buffer *out, const char *text);
 void put_csv_field(struct buffer *out, const char *text);
 /* Printable, and what is not UTF-8 becomes U+FFFD. */
 void put_valid_text(struct buffer *out, const char *text);
+/* Valid text, for between the tags of XML. */
+void put_xml_text(struct buffer *out, const char *text);

@@ -1,7 +1,7 @@
 /* Any bytes as a recording, through one command after another. */
 #include "harness.h"
 #include "output/dump.h"
-#include "output/folded.h"
+#include "output/export/folded.h"
 #include "output/info.h"
 #include "output/report_output.h"
 

@@ -11,7 +11,7 @@ function countWords(text) {
 
 const deadline = Date.now() + 1000 * Number(process.argv[2]);
 while (Date.now() < deadline) {
-  const rows = Array.from({ length: 2000 }, (_, id) => ({ id, name: `row ${(id * 7919) % 1000}` }));
+  const rows = Array.from({length: 2000}, (_, id) => ({id, name: `row ${(id * 7919) % 1000}`}));
   const text = JSON.stringify(rows.sort((a, b) => a.name.localeCompare(b.name)));
   countWords(text);
   JSON.parse(text);

@@ -25,11 +25,7 @@ struct timeline_writer timeline_file_open(struct timeline_file *file, struct sin
 	bool is_json = ends_with(name, ".json") || ends_with(name, ".json.gz") || ends_with(name, ".json.zst");
 	file->format = is_json ? &json_format : &fxt_format;
 	file->state = allocate(1, file->format->state_size);
-	file->compressor = (struct compressor){ sink,
-						ends_with(name, ".gz")	? COMPRESS_GZIP :
-						ends_with(name, ".zst") ? COMPRESS_ZSTD :
-									  COMPRESS_NONE,
-						threads };
+	file->compressor = (struct compressor){ sink, compression_by_name(name), threads };
 	file->format->begin(file->state, &file->compressor.block);
 	return (struct timeline_writer){ add_slices, add_mark, flush, file };
 }

@@ -1,4 +1,4 @@
-#include "output/folded.h"
+#include "output/export/folded.h"
 
 #include "analysis/call_tree.h"
 #include "base/sort.h"

@@ -1,0 +1,26 @@
+/* A profile for other tools. Each writes to the compressor's block. */
+#pragma once
+
+#include "analysis/sequence.h"
+#include "base/compressor.h"
+
+struct export
+{
+	const struct sequence *sequence;
+	struct compressor *compressor;
+	const struct perfsift_event *event; /* for a format that has room for only one */
+	bool counts_samples; /* rather than their periods */
+};
+
+void write_pprof(const struct export *export);
+void write_speedscope(const struct export *export);
+/* These need WITH_SAMPLES. */
+void write_firefox(const struct export *export);
+void write_sample_csv(const struct export *export);
+void write_sample_jsonl(const struct export *export);
+
+/* Whether its periods are nanoseconds. */
+static inline bool is_clock(const struct perfsift_event *event)
+{
+	return event->attr.type == PERF_TYPE_SOFTWARE && event->attr.config <= PERF_COUNT_SW_TASK_CLOCK;
+}

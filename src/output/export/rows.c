@@ -1,0 +1,111 @@
+/* A row for each sample, as CSV or as JSON lines. */
+#include "output/document.h"
+#include "output/escape.h"
+#include "output/export/formats.h"
+
+/* What all samples of a stack have in common. */
+typedef void put_shared(struct buffer *out, const struct sequence *sequence, const struct stack *stack);
+
+struct layout {
+	const char *before[4]; /* the time, the period, the CPU and the address */
+	const char *no_cpu;
+	put_shared *put_rest;
+};
+
+static const char *event_of(const struct profile *profile, const struct stack *stack)
+{
+	return profile->recording->events.list[context_of(profile, stack)->event]->info.name;
+}
+
+static void put_csv_rest(struct buffer *out, const struct sequence *sequence, const struct stack *stack)
+{
+	const struct context *context = context_of(sequence->profile, stack);
+	const struct frame *self = frame_at(sequence->profile->frames, stack->self);
+	AUTO(buffer_free) struct buffer folded = { 0 };
+	for (u32 i = stack->depth; i--;) {
+		put_folded_name(&folded, title_of(sequence, stack->frames[i]));
+		put_string(&folded, i ? ";" : "");
+	}
+	put_format(out, ",%d,%d", context->pid, context->tid);
+	const char *texts[] = { event_of(sequence->profile, stack), context->comm, frame_binary_name(self), self->label,
+				buffer_string(&folded) };
+	for (size_t i = 0; i < COUNT_OF(texts); i++) {
+		put_char(out, ',');
+		put_csv_field(out, texts[i]);
+	}
+	put_char(out, '\n');
+}
+
+static void put_json_rest(struct buffer *out, const struct sequence *sequence, const struct stack *stack)
+{
+	const struct context *context = context_of(sequence->profile, stack);
+	const struct frame *self = frame_at(sequence->profile->frames, stack->self);
+	struct document document = { out, DOCUMENT_JSON, .depth = 1, .nests = { { .has_members = true } } };
+	put_char(out, '"');
+	add_signed(&document, "pid", context->pid);
+	add_signed(&document, "tid", context->tid);
+	add_string(&document, "event", event_of(sequence->profile, stack));
+	add_string(&document, "comm", context->comm);
+	add_string(&document, "dso", frame_binary_name(self));
+	add_string(&document, "symbol", self->label);
+	begin_list(&document, "stack");
+	for (u32 i = stack->depth; i--;)
+		add_string(&document, NULL, title_of(sequence, stack->frames[i]));
+	end_nest(&document);
+	end_nest(&document);
+}
+
+static void put_own(struct buffer *out, const struct layout *layout, const struct kept_sample *sample)
+{
+	put_string(out, layout->before[0]);
+	put_decimal(out, sample->time);
+	put_string(out, layout->before[1]);
+	put_decimal(out, sample->period);
+	put_string(out, layout->before[2]);
+	if (sample->cpu < 0)
+		put_string(out, layout->no_cpu);
+	else
+		put_decimal(out, sample->cpu);
+	put_string(out, layout->before[3]);
+	put_hex(out, sample->address);
+}
+
+static void write_rows(const struct export *export, const struct layout *layout)
+{
+	const struct sequence *sequence = export->sequence;
+	struct buffer *out = &export->compressor->block;
+	/* Hot stacks come again and again, so their text is kept. */
+	enum { KEPT = 1 << 14 };
+	AUTO_FREE struct {
+		u32 number;
+		struct buffer text;
+	} *kept = NEW_ARRAY(__typeof__(*kept), KEPT);
+	FOR_EACH (run, &sequence->profile->sample_runs) {
+		for (size_t i = 0; i < run->count && compressor_flush(export->compressor); i++) {
+			u32 number = stack_of_sample(sequence, run, &run->items[i]);
+			struct buffer *text = &kept[number % KEPT].text;
+			if (!text->size || kept[number % KEPT].number != number) {
+				kept[number % KEPT].number = number;
+				text->size = 0;
+				layout->put_rest(text, sequence, &sequence->stacks.items[number]);
+			}
+			put_own(out, layout, &run->items[i]);
+			put_bytes(out, text->bytes, text->size);
+		}
+	}
+	for (size_t i = 0; i < KEPT; i++)
+		buffer_free(&kept[i].text);
+}
+
+void write_sample_csv(const struct export *export)
+{
+	put_string(&export->compressor->block, "time,period,cpu,ip,pid,tid,event,comm,dso,symbol,stack\n");
+	write_rows(export, &(struct layout){ { "", ",", ",", ",0x" }, "", put_csv_rest });
+}
+
+void write_sample_jsonl(const struct export *export)
+{
+	write_rows(export, &(struct layout){ { "{\"time\":", ",\"period\":", ",\"cpu\":", ",\"ip\":\"0x" },
+					     "null",
+					     put_json_rest });
+}

@@ -1,0 +1,114 @@
+/* A flame graph with no script. Each frame's tooltip has its numbers. */
+#include "analysis/report.h"
+#include "output/escape.h"
+#include "output/flame/flame.h"
+
+enum { WIDTH = 1200, MARGIN = 10, HEADING = 34, ROW = 17, LETTER_WIDTH = 7, FRAMES_PER_PIXEL = 5 };
+
+struct box {
+	u32 node, parent, depth;
+	const struct function *function;
+};
+
+struct picture {
+	struct stack_table table;
+	weight_vector totals; /* by node */
+	struct weight total;
+	VECTOR(struct box) boxes; /* that are wide enough; by parent, and then by name */
+	u32 deepest;
+};
+
+static void add_up(struct picture *picture, size_t event)
+{
+	const struct sequence *sequence = picture->table.sequence;
+	FOR_EACH (stack, &sequence->stacks) {
+		if (context_of(sequence->profile, stack)->event != event)
+			continue;
+		u32 node = node_of_stack(&picture->table, stack);
+		vector_extend_to(&picture->totals, picture->table.parents.count);
+		weight_add(&picture->totals.items[node], stack->weight);
+	}
+	for (size_t node = picture->totals.count; node--;) {
+		u32 parent = picture->table.parents.items[node];
+		weight_add(parent == NO_NODE ? &picture->total : &picture->totals.items[parent],
+			   picture->totals.items[node]);
+	}
+}
+
+static int compare_boxes(const void *left, const void *right)
+{
+	const struct box *a = left, *b = right;
+	int order = a->parent != b->parent ? COMPARE(a->parent + 1, b->parent + 1) :
+					     strcmp(a->function->name, b->function->name);
+	return order ? order : COMPARE(a->node, b->node);
+}
+
+static double width_of(const struct picture *picture, u32 node)
+{
+	return percent_of(picture->totals.items[node].period, picture->total.period) * (WIDTH - 2 * MARGIN) / 100;
+}
+
+static void choose_boxes(struct picture *picture)
+{
+	const struct stack_table *table = &picture->table;
+	AUTO_FREE u32 *depths = NEW_ARRAY(u32, picture->totals.count);
+	for (u32 node = 0; node < picture->totals.count; node++) {
+		u32 parent = table->parents.items[node];
+		depths[node] = parent == NO_NODE ? 0 : depths[parent] + 1;
+		if (width_of(picture, node) * FRAMES_PER_PIXEL < 1)
+			continue;
+		vector_push(&picture->boxes, (struct box){ node, parent, depths[node],
+							   function_in(table, table->node_functions.items[node]) });
+		picture->deepest = MAX(picture->deepest, depths[node]);
+	}
+	vector_sort(&picture->boxes, compare_boxes);
+}
+
+static void put_box(struct buffer *out, const struct picture *picture, const struct box *box, double left)
+{
+	static const char *const tones[CODE_KINDS] = { "35,90%", "0,75%",   "120,45%", "185,50%",
+						       "0,0%",	 "300,55%", "220,55%" };
+	const struct function *function = box->function;
+	struct weight weight = picture->totals.items[box->node];
+	double width = width_of(picture, box->node);
+	put_format(out, "<svg x=\"%.1f\" y=\"%u\" width=\"%.1f\" height=\"%d\"><title>", MARGIN + left,
+		   HEADING + (picture->deepest - box->depth) * ROW, width - (width > 3 ? 0.7 : 0), ROW - 1);
+	put_xml_text(out, function->name);
+	put_format(out,
+		   " (%" PRIu64
+		   " samples, %.2f%%)</title><rect width=\"100%%\" height=\"100%%\" fill=\"hsl(%s,%d%%)\"/>",
+		   weight.samples, percent_of(weight.period, picture->total.period), tones[function->kind],
+		   66 + (int)(hash_bytes(function->name, strlen(function->name)) % 16));
+	if (width > 3 * LETTER_WIDTH) {
+		put_string(out, "<text x=\"3\" y=\"12\">");
+		put_xml_text(out, function->name);
+		put_string(out, "</text>");
+	}
+	put_string(out, "</svg>\n");
+}
+
+void write_flame_svg(struct sink *sink, const struct sequence *sequence, const char *title, size_t event)
+{
+	struct picture picture = { { sequence, true } };
+	struct buffer *out = &sink->buffer;
+	add_up(&picture, event);
+	choose_boxes(&picture);
+	put_format(out,
+		   "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%u\" font-family=\"sans-serif\" "
+		   "font-size=\"12\">\n"
+		   "<rect width=\"100%%\" height=\"100%%\" fill=\"white\"/><text x=\"%d\" y=\"22\" font-size=\"15\">",
+		   WIDTH, HEADING + (picture.deepest + 1) * ROW + MARGIN, MARGIN);
+	put_xml_text(out, title);
+	put_format(out, ": %" PRIu64 " samples</text>\n", picture.total.samples);
+	/* By node, after the root: where its next child goes. */
+	AUTO_FREE double *lefts = NEW_ARRAY(double, picture.totals.count + 1);
+	FOR_EACH (box, &picture.boxes) {
+		lefts[box->node + 1] = lefts[box->parent + 1];
+		put_box(out, &picture, box, lefts[box->node + 1]);
+		lefts[box->parent + 1] += width_of(&picture, box->node);
+	}
+	put_string(out, "</svg>\n");
+	stack_table_free(&picture.table);
+	vector_free(&picture.totals);
+	vector_free(&picture.boxes);
+}
