@@ -96,6 +96,7 @@ library_sources = files(
   'src/format/tool_records.c',
   'src/format/tracing.c',
   'src/binary/arm64.c',
+  'src/binary/assembly.c',
   'src/binary/binary.c',
   'src/binary/bolt_map.c',
   'src/binary/catalog.c',
@@ -153,8 +154,10 @@ library_sources = files(
   'src/stack/synthesis.c',
   'src/stack/unwind.c',
   'src/stack/worker.c',
+  'src/analysis/annotation.c',
   'src/analysis/call_tree.c',
   'src/analysis/census.c',
+  'src/analysis/comparison.c',
   'src/analysis/findings.c',
   'src/analysis/profile.c',
   'src/analysis/report.c',
@@ -178,6 +181,8 @@ library_sources = files(
   'src/analysis/pgo/preaggregated.c',
   'src/analysis/pgo/source_profile.c',
   'src/analysis/pgo/target.c',
+  'src/output/annotation_text.c',
+  'src/output/changes.c',
   'src/output/doctor.c',
   'src/output/document.c',
   'src/output/dump.c',
@@ -240,7 +245,12 @@ command_sources = files(
   'src/capture/trigger.c',
   'src/capture/with_perf.c',
   'src/capture/writer.c',
+  'src/browser/annotation_view.c',
+  'src/browser/browser.c',
+  'src/browser/screen.c',
+  'src/cli/annotate.c',
   'src/cli/capture_flags.c',
+  'src/cli/diff.c',
   'src/cli/doctor.c',
   'src/cli/dump.c',
   'src/cli/export.c',
@@ -300,7 +310,7 @@ foreach example : ['count_records', 'print_lines', 'print_stacks']
 endforeach
 executable('iterate', 'bench/iterate.c', dependencies: libperfsift_dependency)
 
-perfsift = executable('perfsift', command_sources, dependencies: core_dependency, install: true)
+perfsift = executable('perfsift', command_sources, dependencies: [core_dependency, dependency('ncursesw')], install: true)
 
 # QEMU loads this, and has no sanitizer's runtime.
 shared_module(

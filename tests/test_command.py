@@ -14,7 +14,7 @@ from tools import PERFSIFT, ROOT, perfsift, run
 from writer import Recording
 
 COMMANDS = re.findall(r"(?m)^  (\w+)  ", run(PERFSIFT, "--help").out.split("Examples")[0])
-READERS = [command for command in COMMANDS if command not in ("run", "attach", "bolt", "autofdo")]
+READERS = [command for command in COMMANDS if command not in ("run", "attach", "bolt", "autofdo", "annotate", "diff")]
 DEMO = [ROOT / "demo/perf.data"]
 
 

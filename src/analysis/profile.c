@@ -32,6 +32,7 @@ struct tally {
 	MAP(struct weight) flat; /* by context and frame, where those counts end up */
 	struct interner stacks; /* the context, the sample's own frame, and then its stack */
 	weight_vector weights;
+	VECTOR(place_map) places; /* by event */
 	u64 order; /* of the current sample */
 	u64_vector stack_order;
 	VECTOR(struct kept_sample) samples; /* of the current batch */
@@ -133,19 +134,34 @@ static __attribute__((noinline)) void count_without_stacks(struct tally *tally, 
 	}
 }
 
+static __attribute__((noinline)) void count_place(struct tally *tally, struct worker *worker)
+{
+	struct call call = sampled_call(worker->record);
+	const struct window *window = window_of(&worker->resolver, worker->view, call);
+	u32 id = frame_in(&worker->resolver, window, call);
+	u32 offset =
+		window ? call.address - window->mapping->bias - frame_at(worker->resolver.frames, id)->symbol.start : 0;
+	vector_extend_to(&tally->places, worker->record->event->index + 1);
+	weight_add(map_at(&tally->places.items[worker->record->event->index], (u64)id << 32 | offset),
+		   (struct weight){ 1, worker->record->sample.period });
+}
+
 ALWAYS_INLINE void count_sample(struct tally *tally, struct worker *worker, bool wants_stacks)
 {
 	const struct perfsift_record *record = &worker->decoder.record;
 	struct recent *recent = recent_of(tally, worker);
 	const struct sampled_stack *stack =
 		wants_stacks && event_has_stacks(record->event) ? worker_stack(worker) : NULL;
+	bool wants_places = tally->builder->details & WITH_PLACES;
+	if (unlikely(wants_places))
+		count_place(tally, worker);
 	if (stack && stack->calls.count) {
 		count_stack(tally, worker, recent, stack);
 		return;
 	}
 	struct brief_sample run[LONGEST_RUN];
 	run[0] = (struct brief_sample){ record->sample.ip, record->sample.period, cpu_mode_of(record->misc) };
-	size_t count = 1 + (stack ? 0 : worker_take_alike(worker, run + 1, LONGEST_RUN - 1));
+	size_t count = 1 + (stack || wants_places ? 0 : worker_take_alike(worker, run + 1, LONGEST_RUN - 1));
 	count_without_stacks(tally, worker, recent->context, run, count);
 }
 
@@ -153,7 +169,8 @@ static void count_in_order(struct tally *tally, struct worker *worker)
 {
 	const struct perfsift_record *record = &worker->decoder.record;
 	struct recent *recent = recent_of(tally, worker);
-	const struct sampled_stack *stack = event_has_stacks(record->event) ? worker_stack(worker) : NULL;
+	const struct sampled_stack *stack =
+		tally->builder->details & BY_STACK && event_has_stacks(record->event) ? worker_stack(worker) : NULL;
 	bool has_stack = stack && stack->calls.count;
 	u32 self = has_stack ? 0 : worker_frame(worker, sampled_call(record), source_details(tally));
 	u32 id = has_stack ? count_stack(tally, worker, recent, stack) :
@@ -225,6 +242,9 @@ static void merge_order(struct profile *profile, const struct tally *tally)
 static void merge_tally(struct profile *profile, struct tally *tally, const struct worker *worker)
 {
 	merge_order(profile, tally);
+	for (size_t event = 0; event < tally->places.count; event++)
+		FOR_EACH_SLOT (slot, &tally->places.items[event])
+			weight_add(map_at(&total_of(profile, event)->places, slot->key), slot->value);
 	AUTO_VECTOR(u32) contexts = { 0 };
 	FOR_EACH (context, &tally->contexts.entries)
 		vector_push(&contexts, intern(&profile->contexts, context->bytes, context->size));
@@ -260,6 +280,9 @@ static void tally_free(struct tally *tally)
 	vector_free(&tally->running);
 	vector_free(&tally->stack_order);
 	vector_free(&tally->samples);
+	FOR_EACH (places, &tally->places)
+		map_free(places);
+	vector_free(&tally->places);
 	vector_free(&tally->sample_runs);
 	for (size_t i = 0; i < VIEW_SLOTS; i++)
 		vector_free(&tally->recent[i].words);
@@ -312,6 +335,8 @@ void profile_free(struct profile *profile)
 	vector_free(&profile->stack_order);
 	vector_free(&profile->sample_runs);
 	interner_free(&profile->contexts);
+	FOR_EACH (event, &profile->events)
+		map_free(&event->places);
 	vector_free(&profile->events);
 	map_free(&profile->thread_names);
 	FOR_EACH (arena, &profile->arenas)

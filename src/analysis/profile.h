@@ -14,6 +14,7 @@ enum detail {
 	/* These keep nothing apart. The second needs the first. */
 	WITH_ORDER = 64,
 	WITH_SAMPLES = 128,
+	WITH_PLACES = 256, /* where in its function each sample was. Not with those two */
 };
 
 /* Members that were not asked for are 0. */
@@ -44,10 +45,14 @@ struct sample_run {
 	u32 first_stack; /* what their `stack` counts from */
 };
 
+/* By a frame in the upper half, and an offset from its start in the lower. */
+typedef MAP(struct weight) place_map;
+
 struct event_total {
 	struct weight kept;
 	struct weight passed_over; /* by filters on threads and functions */
 	bool has_stacks;
+	place_map places;
 };
 
 /* The numbering of contexts, stacks and frames depends on how threads were scheduled. Order results by name. */

@@ -21,6 +21,21 @@ const char *sort_key_name(enum sort_key key)
 	return key_info[key].name;
 }
 
+struct key_value value_of_key(const struct row_key *key, enum sort_key column)
+{
+	const struct key_value values[KEY_COUNT] = {
+		[KEY_COMM] = { key->context.comm },
+		[KEY_PID] = { .number = key->context.pid },
+		[KEY_TID] = { .number = key->context.tid },
+		[KEY_CPU] = { .number = key->context.cpu },
+		[KEY_DSO] = { key->dso },
+		[KEY_SYMBOL] = { key->symbol },
+		[KEY_SRCLINE] = { key->line },
+		[KEY_SRCFILE] = { key->file },
+	};
+	return values[column];
+}
+
 unsigned report_details(const struct report_options *options)
 {
 	unsigned details = options->children || options->graph != GRAPH_NONE ? BY_STACK : 0;

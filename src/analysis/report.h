@@ -49,6 +49,13 @@ struct report {
 	struct interner names;
 };
 
+/* A sort key's value: text, or else a number. */
+struct key_value {
+	const char *text;
+	i32 number;
+};
+
+struct key_value value_of_key(const struct row_key *key, enum sort_key column);
 const char *sort_key_name(enum sort_key key);
 bool report_has_key(const struct report_options *options, enum sort_key key);
 /* The `enum detail` bits that a profile needs for this report. */

@@ -30,6 +30,23 @@ u32 node_of_stack(struct stack_table *table, const struct stack *stack)
 	return node;
 }
 
+struct weight weigh_nodes(struct stack_table *table, size_t event, weight_vector *totals)
+{
+	struct weight all = { 0 };
+	FOR_EACH (stack, &table->sequence->stacks) {
+		if (context_of(table->sequence->profile, stack)->event != event)
+			continue;
+		u32 node = node_of_stack(table, stack);
+		vector_extend_to(totals, table->parents.count);
+		weight_add(&totals->items[node], stack->weight);
+	}
+	for (size_t node = totals->count; node--;) {
+		u32 parent = table->parents.items[node];
+		weight_add(parent == NO_NODE ? &all : &totals->items[parent], totals->items[node]);
+	}
+	return all;
+}
+
 void stack_table_clear(struct stack_table *table)
 {
 	numbering_clear(&table->functions);

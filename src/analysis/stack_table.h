@@ -18,6 +18,8 @@ struct stack_table {
 
 /* The stack's innermost node, which is added if need be. */
 u32 node_of_stack(struct stack_table *table, const struct stack *stack);
+/* Adds the event's stacks. `totals` gets the weight under each node, and that of all is returned. */
+struct weight weigh_nodes(struct stack_table *table, size_t event, weight_vector *totals);
 void stack_table_clear(struct stack_table *table);
 void stack_table_free(struct stack_table *table);
 

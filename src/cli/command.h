@@ -66,7 +66,8 @@ struct command {
 };
 
 extern const struct command report_command, script_command, export_command, info_command, dump_command, doctor_command,
-	pack_command, trace_command, run_command, attach_command, bolt_command, autofdo_command, flame_command;
+	pack_command, trace_command, run_command, attach_command, bolt_command, autofdo_command, flame_command,
+	annotate_command, diff_command;
 extern const struct flag_group filter_flags, name_flags, general_flags, output_flags, trace_flags, bare_trace_flags;
 /* Parts of those. */
 extern const struct flag_group thread_filter_flags, code_search_flags, thread_count_flags, itrace_flags;
@@ -91,6 +92,8 @@ struct error *parse_percent(const struct flag *flag, const char *text, double *p
 struct error *parse_choice(const struct flag *flag, const char *text, const char *const *names, size_t count,
 			   int *index);
 struct error *parse_input(struct invocation *invocation, const struct flag *flag, char *path);
+/* Likewise, for one of several. */
+struct error *add_input(struct invocation *invocation, const struct flag *flag, char *path);
 /* For an argument that can follow only after "=". */
 bool is_never_apart(const char *word);
 /* Accepts a flag of perf's that changes nothing here. */

@@ -254,3 +254,9 @@ bool is_never_apart(const char *word)
 {
 	return false;
 }
+
+struct error *add_input(struct invocation *invocation, const struct flag *flag, char *path)
+{
+	vector_push(&invocation->inputs, path);
+	return NULL;
+}

@@ -28,7 +28,8 @@ static struct error *run(struct invocation *invocation)
 	AUTO(sequence_free) struct sequence sequence = { &profile };
 	build_sequence(&sequence);
 	if (is_picture)
-		write_flame_svg(&invocation->sink, &sequence, title, choose_event(&profile, &invocation->findings));
+		write_flame_svg(&invocation->sink, &sequence, title, choose_event(&profile, &invocation->findings),
+				NULL);
 	else
 		write_flame_page(&invocation->sink, &sequence, title);
 	explain_missing_samples(invocation->session, &invocation->findings);

@@ -10,10 +10,10 @@
 
 enum exit_status { EXIT_DONE, EXIT_FAILED, EXIT_USAGE, EXIT_DAMAGED };
 
-static const struct command *const commands[] = { &report_command, &flame_command, &script_command, &export_command,
-						  &info_command,   &dump_command,  &doctor_command, &pack_command,
-						  &trace_command,  &run_command,   &attach_command, &bolt_command,
-						  &autofdo_command };
+static const struct command *const commands[] = { &report_command, &flame_command,  &annotate_command, &diff_command,
+						  &script_command, &export_command, &info_command,     &dump_command,
+						  &doctor_command, &pack_command,   &trace_command,    &run_command,
+						  &attach_command, &bolt_command,   &autofdo_command };
 
 static void say_with(const char *message, const char *suffix)
 {

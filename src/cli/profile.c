@@ -19,12 +19,6 @@ struct settings {
 	bool skips_loads;
 };
 
-static struct error *add_input(struct invocation *invocation, const struct flag *flag, char *path)
-{
-	vector_push(&invocation->inputs, path);
-	return NULL;
-}
-
 static struct error *add_binary(struct invocation *invocation, const struct flag *flag, char *path)
 {
 	return add_target(&((struct settings *)invocation->settings)->targets, path);

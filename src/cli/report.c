@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "browser/browser.h"
 #include "cli/command.h"
 #include "output/report_output.h"
 #include "output/script/script.h"
@@ -14,7 +15,7 @@ struct settings {
 	struct report_layout layout;
 	int format;
 	enum choice children, from_callers;
-	bool shows_header, shows_only_header, shows_full_header;
+	bool wants_text, shows_header, shows_only_header, shows_full_header;
 };
 
 static struct error *add_sort_key(struct report_options *options, const struct flag *flag, const char *word)
@@ -125,7 +126,8 @@ static const struct flag flags[] = {
 	{ "show-total-period", 0, NULL, "add a column with the period", NULL, AT(layout.shows_period) },
 	{ "full-source-path", 0, NULL, "print source files with their folders", NULL, AT(options.has_full_paths) },
 	{ "format", 0, "FORMAT", "text (default), csv or json", parse_format },
-	{ "stdio", 0, NULL, "print text", ignore_flag },
+	{ "stdio", 0, NULL, "print text, even on a terminal, where the default is a browser", NULL, AT(wants_text) },
+	{ "tui", .parse = ignore_flag },
 	{ "quiet", 'q', NULL, "leave out the comment lines", NULL, AT(layout.is_quiet) },
 	{ "header", 0, NULL, "begin with the recording's header", NULL, AT(shows_header) },
 	{ "header-only", 0, NULL, "print only that", NULL, AT(shows_only_header) },
@@ -156,6 +158,15 @@ static struct error *prepare(struct invocation *invocation)
 	return NULL;
 }
 
+static bool wants_browser(const struct invocation *invocation)
+{
+	const struct settings *settings = invocation->settings;
+	const char *terminal = getenv("TERM");
+	return !settings->wants_text && !settings->shows_header && !settings->layout.is_quiet &&
+	       settings->format == FORMAT_TEXT && !invocation->output && tcgetpgrp(STDOUT_FILENO) == getpgrp() &&
+	       terminal && *terminal && !equal(terminal, "dumb");
+}
+
 static struct error *run(struct invocation *invocation)
 {
 	static void (*const writers[])(struct sink *, const struct report *, const struct report_layout *) = {
@@ -172,11 +183,15 @@ static struct error *run(struct invocation *invocation)
 		add_warning(&invocation->findings, "%s: the samples have no CPU; record with --sample-cpu",
 			    session->recording->name);
 	AUTO(profile_free) struct profile profile = { 0 };
-	TRY(build_profile(session, report_details(&settings->options), &profile));
+	bool is_browsed = wants_browser(invocation);
+	TRY(build_profile(session, report_details(&settings->options) | (is_browsed ? WITH_PLACES : 0), &profile));
 	AUTO(report_free) struct report report = { 0 };
 	build_report(&profile, &settings->options, &report);
 	settings->layout.lost_samples = reader_lost_samples(&session->reader);
-	writers[settings->format](&invocation->sink, &report, &settings->layout);
+	if (is_browsed && report.tables.count)
+		TRY(browse_report(&report));
+	else
+		writers[settings->format](&invocation->sink, &report, &settings->layout);
 	explain_missing_samples(session, &invocation->findings);
 	return NULL;
 }

@@ -3,27 +3,6 @@
 #include "output/escape.h"
 #include "output/report_output.h"
 
-/* A sort key's value: text, or else a number. */
-struct value {
-	const char *text;
-	i32 number;
-};
-
-static struct value value_of(const struct row_key *key, enum sort_key column)
-{
-	const struct value values[KEY_COUNT] = {
-		[KEY_COMM] = { key->context.comm },
-		[KEY_PID] = { .number = key->context.pid },
-		[KEY_TID] = { .number = key->context.tid },
-		[KEY_CPU] = { .number = key->context.cpu },
-		[KEY_DSO] = { key->dso },
-		[KEY_SYMBOL] = { key->symbol },
-		[KEY_SRCLINE] = { key->line },
-		[KEY_SRCFILE] = { key->file },
-	};
-	return values[column];
-}
-
 static void put_csv_weight(struct buffer *out, struct weight weight)
 {
 	put_char(out, ',');
@@ -37,7 +16,7 @@ static void put_csv_row(struct buffer *out, const struct report_options *options
 {
 	put_csv_field(out, table->event->name);
 	for (size_t i = 0; i < options->key_count; i++) {
-		struct value value = value_of(&row->key, options->keys[i]);
+		struct key_value value = value_of_key(&row->key, options->keys[i]);
 		put_char(out, ',');
 		if (value.text)
 			put_csv_field(out, value.text);
@@ -68,7 +47,7 @@ static void add_row(struct document *document, const struct report_options *opti
 {
 	begin_object(document, NULL);
 	for (size_t i = 0; i < options->key_count; i++) {
-		struct value value = value_of(&row->key, options->keys[i]);
+		struct key_value value = value_of_key(&row->key, options->keys[i]);
 		if (value.text)
 			add_string(document, sort_key_name(options->keys[i]), value.text);
 		else

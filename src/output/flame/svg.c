@@ -12,28 +12,13 @@ struct box {
 
 struct picture {
 	struct stack_table table;
+	const struct comparison *comparison;
+	u64_vector paths; /* by node, if there is that */
 	weight_vector totals; /* by node */
 	struct weight total;
 	VECTOR(struct box) boxes; /* that are wide enough; by parent, and then by name */
 	u32 deepest;
 };
-
-static void add_up(struct picture *picture, size_t event)
-{
-	const struct sequence *sequence = picture->table.sequence;
-	FOR_EACH (stack, &sequence->stacks) {
-		if (context_of(sequence->profile, stack)->event != event)
-			continue;
-		u32 node = node_of_stack(&picture->table, stack);
-		vector_extend_to(&picture->totals, picture->table.parents.count);
-		weight_add(&picture->totals.items[node], stack->weight);
-	}
-	for (size_t node = picture->totals.count; node--;) {
-		u32 parent = picture->table.parents.items[node];
-		weight_add(parent == NO_NODE ? &picture->total : &picture->totals.items[parent],
-			   picture->totals.items[node]);
-	}
-}
 
 static int compare_boxes(const void *left, const void *right)
 {
@@ -64,21 +49,39 @@ static void choose_boxes(struct picture *picture)
 	vector_sort(&picture->boxes, compare_boxes);
 }
 
+/* Ends the tooltip, and fills the box: by its kind, or red for what grew and blue for what shrank. */
+static void put_fill(struct buffer *out, const struct picture *picture, const struct box *box)
+{
+	static const int tones[CODE_KINDS][2] = { { 35, 90 }, { 0, 75 },   { 120, 45 }, { 185, 50 },
+						  { 0, 0 },   { 300, 55 }, { 220, 55 } };
+	const struct function *function = box->function;
+	int hue = tones[function->kind][0], saturation = tones[function->kind][1];
+	int light = 66 + (int)(hash_bytes(function->name, strlen(function->name)) % 16);
+	if (picture->comparison) {
+		struct change change = *map_find(&picture->comparison->paths, picture->paths.items[box->node]);
+		judge_change(picture->comparison, &change);
+		put_format(out, ", %+.2f%s", change.points, change.is_noise ? ", within noise" : "");
+		double size = (change.points > 0 ? change.points : -change.points) /
+			      percent_of(change.self[AFTER].period + 1, picture->total.period);
+		hue = change.points > 0 ? 0 : 215;
+		saturation = change.is_noise ? 0 : 85;
+		light = change.is_noise ? 90 : 85 - (int)(25 * MIN(size, 1.0));
+	}
+	put_format(out, ")</title><rect width=\"100%%\" height=\"100%%\" fill=\"hsl(%d,%d%%,%d%%)\"/>", hue, saturation,
+		   light);
+}
+
 static void put_box(struct buffer *out, const struct picture *picture, const struct box *box, double left)
 {
-	static const char *const tones[CODE_KINDS] = { "35,90%", "0,75%",   "120,45%", "185,50%",
-						       "0,0%",	 "300,55%", "220,55%" };
 	const struct function *function = box->function;
 	struct weight weight = picture->totals.items[box->node];
 	double width = width_of(picture, box->node);
 	put_format(out, "<svg x=\"%.1f\" y=\"%u\" width=\"%.1f\" height=\"%d\"><title>", MARGIN + left,
 		   HEADING + (picture->deepest - box->depth) * ROW, width - (width > 3 ? 0.7 : 0), ROW - 1);
 	put_xml_text(out, function->name);
-	put_format(out,
-		   " (%" PRIu64
-		   " samples, %.2f%%)</title><rect width=\"100%%\" height=\"100%%\" fill=\"hsl(%s,%d%%)\"/>",
-		   weight.samples, percent_of(weight.period, picture->total.period), tones[function->kind],
-		   66 + (int)(hash_bytes(function->name, strlen(function->name)) % 16));
+	put_format(out, " (%" PRIu64 " samples, %.2f%%", weight.samples,
+		   percent_of(weight.period, picture->total.period));
+	put_fill(out, picture, box);
 	if (width > 3 * LETTER_WIDTH) {
 		put_string(out, "<text x=\"3\" y=\"12\">");
 		put_xml_text(out, function->name);
@@ -87,11 +90,14 @@ static void put_box(struct buffer *out, const struct picture *picture, const str
 	put_string(out, "</svg>\n");
 }
 
-void write_flame_svg(struct sink *sink, const struct sequence *sequence, const char *title, size_t event)
+void write_flame_svg(struct sink *sink, const struct sequence *sequence, const char *title, size_t event,
+		     const struct comparison *comparison)
 {
-	struct picture picture = { { sequence, true } };
+	struct picture picture = { { sequence, true }, comparison };
 	struct buffer *out = &sink->buffer;
-	add_up(&picture, event);
+	picture.total = weigh_nodes(&picture.table, event, &picture.totals);
+	if (comparison)
+		hash_paths(&picture.table, &picture.paths);
 	choose_boxes(&picture);
 	put_format(out,
 		   "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%u\" font-family=\"sans-serif\" "
@@ -111,4 +117,5 @@ void write_flame_svg(struct sink *sink, const struct sequence *sequence, const c
 	stack_table_free(&picture.table);
 	vector_free(&picture.totals);
 	vector_free(&picture.boxes);
+	vector_free(&picture.paths);
 }
