@@ -61,7 +61,7 @@ def browser(tmp_path):
 def test_expanding_filtering_zooming_and_events():
     expect(r"main\n +- +60.00% main\n +- +60.00% run_steps\n +60.00% step_1\n", "Down", "Enter")
     expect(r"\+ +60.00% run_steps\n", "Down", "Down", "Enter", without=r"\n +60.00% step_1")
-    expect(r"filter run_s\s.*\n.*\n.*run_steps\n.*helper.*run_steps\n\n", "/", "run_sx", "BSpace", "Enter")
+    expect(r"filter run_s\n.*\n.*run_steps\n.*helper.*run_steps\n\n", "/", "run_sx", "BSpace", "Enter")
     expect(r"thread helper.*\n.*\n.*30.00%.*\n\n", "End", "t")
     expect("step_1", "Escape")
     expect(r"binary app", "Home", "d", without="vector")

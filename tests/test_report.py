@@ -184,7 +184,7 @@ def test_filtered_shares_are_of_all_samples_unless_relative(two_events):
 def test_folded_stacks_are_of_one_event(two_events):
     result = perfsift("export", "--format", "folded")
     assert result.out == "calls;main;heavy;spin 20\nother;main;heavy 80\n"
-    assert "only cycles:u was exported" in result.err
+    assert "only cycles:u was used" in result.err
     assert folded(two_events, "--weight", "samples") == {"calls;main;heavy;spin": 2, "other;main;heavy": 1}
     assert folded(two_events, "--event", "faults") == {"calls;main": 3}
 

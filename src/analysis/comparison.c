@@ -5,6 +5,8 @@
 
 /* A change of fewer standard errors may be chance. Many functions are compared at once, so two would be too few. */
 enum { STANDARD_ERRORS = 3 };
+/* Below this the test does not hold. */
+enum { FEWEST_SAMPLES = 10 };
 
 /* Without what may differ in the next build: the suffix of a compiler's copy, or the offset of unnamed code. */
 static void put_lasting_name(struct buffer *out, const struct function *function)
@@ -75,11 +77,13 @@ void judge_change(const struct comparison *comparison, struct change *change)
 {
 	const struct weight *totals = comparison->totals;
 	double before = (double)totals[BEFORE].samples, after = (double)totals[AFTER].samples;
-	double pooled = (double)(change->self[BEFORE].samples + change->self[AFTER].samples) / (before + after);
+	u64 samples = change->self[BEFORE].samples + change->self[AFTER].samples;
+	double pooled = (double)samples / (before + after);
 	double variance = pooled * (1 - pooled) * (1 / before + 1 / after);
 	change->points = percent_of(change->self[AFTER].period, totals[AFTER].period) -
 			 percent_of(change->self[BEFORE].period, totals[BEFORE].period);
-	change->is_noise = change->points * change->points <= STANDARD_ERRORS * STANDARD_ERRORS * variance * 100 * 100;
+	change->is_noise = samples < FEWEST_SAMPLES ||
+			   change->points * change->points <= STANDARD_ERRORS * STANDARD_ERRORS * variance * 100 * 100;
 }
 
 static int compare_changes(const void *left, const void *right)

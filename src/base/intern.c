@@ -32,7 +32,7 @@ static void grow(struct interner *table)
 {
 	free(table->slots);
 	table->capacity = table->capacity ? table->capacity * 4 : 64;
-	table->slots = NEW_ARRAY(struct intern_slot, table->capacity);
+	table->slots = allocate_table(table->capacity, sizeof(*table->slots));
 	size_t mask = table->capacity - 1;
 	for (u32 id = 0; id < table->entries.count; id++) {
 		u32 hash = table->entries.items[id].hash;

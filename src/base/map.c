@@ -6,7 +6,7 @@ static void grow(struct map_slots *table, size_t slot_size)
 {
 	struct map_slots old = *table;
 	table->capacity = old.capacity ? old.capacity * 2 : 16;
-	table->slots = allocate(table->capacity + 1, slot_size);
+	table->slots = allocate_table(table->capacity + 1, slot_size);
 	for (size_t i = 0; i < old.capacity; i++) {
 		const u64 *slot = (const void *)(old.slots + i * slot_size);
 		if (*slot)

@@ -1,6 +1,7 @@
 #include "base/memory.h"
 
 #include <stdio.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 static void *or_exit(void *memory)
@@ -15,6 +16,17 @@ static void *or_exit(void *memory)
 void *allocate(size_t count, size_t size)
 {
 	return or_exit(calloc(count ? count : 1, size));
+}
+
+/* A page that is read before it is written faults twice, and the second time stops the other threads too. */
+void *allocate_table(size_t count, size_t size)
+{
+	enum { PAGE = 4096 };
+	u8 *memory = allocate(count, size);
+	size_t skipped = -(uintptr_t)memory % PAGE;
+	if (count * size >= KIB(128))
+		madvise(memory + skipped, (count * size - skipped) / PAGE * PAGE, MADV_POPULATE_WRITE);
+	return memory;
 }
 
 void *reallocate(void *memory, size_t count, size_t size)

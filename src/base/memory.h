@@ -10,6 +10,8 @@
 
 /* Zeroed. */
 void *allocate(size_t count, size_t size) __attribute__((returns_nonnull, malloc));
+/* Likewise, for memory that will soon be used all over. */
+void *allocate_table(size_t count, size_t size) __attribute__((returns_nonnull, malloc));
 void *reallocate(void *memory, size_t count, size_t size) __attribute__((returns_nonnull));
 char *format_string(const char *format, ...) PRINTF(1) __attribute__((returns_nonnull));
 char *format_string_v(const char *format, va_list arguments) __attribute__((returns_nonnull, format(printf, 1, 0)));

@@ -55,7 +55,7 @@ size_t choose_event(const struct profile *profile, struct findings *findings)
 			chosen = event;
 	}
 	if (chosen && others.size)
-		add_warning(findings, "only %s was exported; --event picks one of the others: %s", chosen->name,
+		add_warning(findings, "only %s was used; --event picks one of the others: %s", chosen->name,
 			    buffer_string(&others));
 	return chosen ? chosen->index : 0;
 }

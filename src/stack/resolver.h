@@ -15,6 +15,7 @@ enum { WINDOW_BITS = 19, PIECE_BITS = 9, PIECE_WAYS = 8, WINDOW_CACHE_BITS = 10 
 
 struct directory {
 	u32 id;
+	bool has_no_source; /* once sources.h has found that its binary has no DWARF */
 	u32 pieces[1 << (WINDOW_BITS - PIECE_BITS)]; /* 0 is the piece that lists nothing */
 };
 

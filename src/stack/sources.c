@@ -37,13 +37,14 @@ static u32 look_up(struct sources *sources, const struct window *window, struct 
 		arena_free(&source->strings);
 	if (image)
 		image_find_source(image, &probe, details & WITH_LINES, source);
+	window->directory->has_no_source = image ? !image_dwarf_file(image) : !window->mapping->binary->image;
 	return source->frames.count ? add_levels(frames, function, source, details) : function;
 }
 
 u32 detailed_frame_of(struct sources *sources, const struct view *view, struct call call, unsigned details)
 {
 	const struct window *window = window_of(sources->resolver, view, call);
-	if (!window)
+	if (!window || window->directory->has_no_source)
 		return frame_in(sources->resolver, window, call);
 	u32 *id = map_at(&sources->frames,
 			 (place_key(window, call.address) << 2 | details) << 1 | (call.kind == CALL_RETURN));
