@@ -28,7 +28,8 @@ const seeRows = id => seen.push([...byId(id).rows].map(row => [...row.cells].map
 const set = (id, value, kind) => { byId(id).value = value; byId(id).dispatchEvent(new Event(kind)); };
 const press = key => document.activeElement.dispatchEvent(new KeyboardEvent('keydown', {key, bubbles: true}));
 const point = (id, kind, share, row = 0) => {
-  const box = byId(id).getBoundingClientRect(), place = {clientX: box.left + box.width * share, clientY: box.top + 18 * row + 9};
+  const box = byId(id).getBoundingClientRect();
+  const place = {clientX: box.left + box.width * share, clientY: box.top + 18 * row + 9};
   byId(id).dispatchEvent(new PointerEvent(kind, {...place, bubbles: true}));
 };
 STEPS;
@@ -88,7 +89,8 @@ def test_zoom_by_mouse_and_keys_and_the_inverted_view():
         point('graph', 'mousemove', 0.5, 4); see('detail'); press('Escape');
         for (const key of ['ArrowDown', 'ArrowDown', 'ArrowDown', 'ArrowLeft', 'Enter']) press(key);
         point('graph', 'mousemove', 0.9, 3); see('detail'); press('Escape');
-        press('i'); point('graph', 'mousemove', 0.1, 1); see('detail'); point('graph', 'mousemove', 0.5, 2); see('detail')"""
+        press('i'); point('graph', 'mousemove', 0.1, 1); see('detail');
+        point('graph', 'mousemove', 0.5, 2); see('detail')"""
     )
     assert [" ".join(text.split(" · ")[:3]) for text in seen] == [
         "50.00% 50 samples parse",
