@@ -132,6 +132,9 @@ struct error *outline_read(struct outline *outline)
 		add_symbol(outline, entry->value);
 	ranges_seal(&outline->data);
 	add_unnamed_functions(outline);
+	/* A damaged symbol may claim any size. */
+	FOR_EACH (function, &outline->functions)
+		function->size = MIN(function->size, elf_bytes_at(image->file, function->start).count);
 	return NULL;
 }
 

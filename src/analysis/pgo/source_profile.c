@@ -112,8 +112,11 @@ static void count_runs(struct builder *builder, bool are_plain_samples)
 	sort_keyed(changes.items, changes.count);
 	for (size_t first = 0, end = 0; first < changes.count; first = end) {
 		const struct outlined *function = function_at(outline, changes.items[first].key);
-		for (end++; end < changes.count && changes.items[end].key - ((i64)changes.items[end].value < 0) <
-							   function->start + function->size;)
+		/* Where functions overlap, the end of a run may be left over from the one before. */
+		if ((i64)changes.items[end++].value < 0)
+			continue;
+		while (end < changes.count &&
+		       changes.items[end].key - ((i64)changes.items[end].value < 0) < function->start + function->size)
 			end++;
 		count_function(builder, function, &changes.items[first], &changes.items[end]);
 	}
