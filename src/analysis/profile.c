@@ -33,8 +33,7 @@ struct tally {
 	struct interner stacks; /* the context, the sample's own frame, and then its stack */
 	weight_vector weights;
 	VECTOR(place_map) places; /* by event */
-	u64 order; /* of the current sample */
-	u64_vector stack_order;
+
 	VECTOR(struct kept_sample) samples; /* of the current batch */
 	VECTOR(struct sample_run) sample_runs; /* by batch */
 };
@@ -87,17 +86,23 @@ ALWAYS_INLINE u32 count_words(struct tally *tally, const struct worker *worker, 
 	return id;
 }
 
+ALWAYS_INLINE u32 stack_word(struct worker *worker, struct call call, unsigned details)
+{
+	return details ? frame_or_promise(&worker->sources, worker->view, call, details) :
+			 frame_of(&worker->resolver, worker->view, call);
+}
+
 static u32 count_stack(struct tally *tally, struct worker *worker, struct recent *recent,
 		       const struct sampled_stack *stack)
 {
 	const call_vector *calls = &stack->calls;
 	u32 *end = end_of_words(&recent->words, calls->count + 3), *words = end - calls->count;
 	for (size_t i = 0; i < calls->count - stack->repeated; i++)
-		words[i] = worker_frame(worker, calls->items[i],
-					source_details(tally) | worker_inlines(worker, calls->items[i]));
+		words[i] = stack_word(worker, calls->items[i],
+				      source_details(tally) | worker_inlines(worker, calls->items[i]));
 	struct call own = sampled_call(worker->record);
 	/* Samples count toward the function that the linker knows, and not toward what was inlined in it. */
-	u32 self = worker_frame(worker, own, source_details(tally));
+	u32 self = stack_word(worker, own, source_details(tally));
 	/* perf can be told to leave the kernel's or the user's part out of stacks. */
 	if (calls->items[0].mode != own.mode && own.address)
 		*--words = self;
@@ -146,12 +151,18 @@ static __attribute__((noinline)) void count_place(struct tally *tally, struct wo
 		   (struct weight){ 1, worker->record->sample.period });
 }
 
-ALWAYS_INLINE void count_sample(struct tally *tally, struct worker *worker, bool wants_stacks)
+/* NULL if it has none, or none is wanted. */
+ALWAYS_INLINE const struct sampled_stack *wanted_stack(const struct tally *tally, struct worker *worker)
+{
+	return tally->builder->details & BY_STACK && event_has_stacks(worker->record->event) ? worker_stack(worker) :
+											       NULL;
+}
+
+ALWAYS_INLINE void count_sample(struct tally *tally, struct worker *worker)
 {
 	const struct perfsift_record *record = &worker->decoder.record;
 	struct recent *recent = recent_of(tally, worker);
-	const struct sampled_stack *stack =
-		wants_stacks && event_has_stacks(record->event) ? worker_stack(worker) : NULL;
+	const struct sampled_stack *stack = wanted_stack(tally, worker);
 	bool wants_places = tally->builder->details & WITH_PLACES;
 	if (unlikely(wants_places))
 		count_place(tally, worker);
@@ -169,14 +180,12 @@ static void count_in_order(struct tally *tally, struct worker *worker)
 {
 	const struct perfsift_record *record = &worker->decoder.record;
 	struct recent *recent = recent_of(tally, worker);
-	const struct sampled_stack *stack =
-		tally->builder->details & BY_STACK && event_has_stacks(record->event) ? worker_stack(worker) : NULL;
+	const struct sampled_stack *stack = wanted_stack(tally, worker);
 	bool has_stack = stack && stack->calls.count;
 	u32 self = has_stack ? 0 : worker_frame(worker, sampled_call(record), source_details(tally));
 	u32 id = has_stack ? count_stack(tally, worker, recent, stack) :
 			     count_words(tally, worker, (u32[]){ recent->context, self, self }, 3);
-	if (id == tally->stack_order.count)
-		vector_push(&tally->stack_order, tally->order++);
+
 	if (tally->builder->details & WITH_SAMPLES)
 		vector_push(&tally->samples, (struct kept_sample){ record->time, record->sample.period,
 								   record->sample.ip, id, record->cpu });
@@ -184,18 +193,15 @@ static void count_in_order(struct tally *tally, struct worker *worker)
 
 static void count_batch_in_order(struct tally *tally, struct worker *worker)
 {
-	u64 batch = worker->share.batch.number;
-	tally->order = batch << 32;
+	struct sample_run run = { .first_new = tally->weights.count };
 	tally->samples.count = 0;
 	while (worker_next_sample(worker))
 		count_in_order(tally, worker);
-	if (!tally->samples.count)
-		return;
-	vector_extend_to(&tally->sample_runs, batch + 1);
-	tally->sample_runs.items[batch] =
-		(struct sample_run){ arena_copy(&tally->stacks.arena, tally->samples.items,
-						tally->samples.count * sizeof(struct kept_sample)),
-				     tally->samples.count };
+	run.end_of_new = tally->weights.count;
+	run.count = tally->samples.count;
+	run.items = arena_copy(&tally->stacks.arena, tally->samples.items, run.count * sizeof(*run.items));
+	vector_extend_to(&tally->sample_runs, worker->share.batch.number + 1);
+	tally->sample_runs.items[worker->share.batch.number] = run;
 }
 
 static struct event_total *total_of(struct profile *profile, size_t event)
@@ -204,67 +210,85 @@ static struct event_total *total_of(struct profile *profile, size_t event)
 	return &profile->events.items[event];
 }
 
-static void add_stack(struct profile *profile, struct stack stack, bool has_stack)
+/* Until here, one word stood for all the functions that were inlined at its address. */
+static void unfold_stack(struct tally *tally, const struct sources *sources, struct stack *stack)
 {
-	struct event_total *total = total_of(profile, context_of(profile, &stack)->event);
-	weight_add(&total->kept, stack.weight);
-	total->has_stacks |= has_stack;
-	vector_push(&profile->stacks, stack);
-}
-
-/* Until here, one frame stood for all the functions that were inlined at its address. */
-static struct stack with_inlined_callers(const struct frames *frames, struct stack stack, struct arena *arena)
-{
-	AUTO_VECTOR(u32) all = { 0 };
-	for (u32 i = 0; i < stack.depth; i++) {
-		vector_push(&all, stack.frames[i]);
-		for (u32 id = stack.frames[i]; (id = frame_at(frames, id)->caller);)
-			vector_push(&all, id);
+	u32_vector *all = &tally->recent->words;
+	all->count = 0;
+	stack->self = final_frame(sources, stack->self);
+	for (u32 i = 0; i < stack->depth; i++) {
+		u32 id = final_frame(sources, stack->frames[i]);
+		do
+			vector_push(all, id);
+		while ((id = frame_at(sources->resolver->frames, id)->caller));
 	}
-	if (all.count > stack.depth)
-		stack.frames = arena_copy(arena, all.items, all.count * sizeof(u32));
-	stack.depth = all.count;
-	return stack;
+	size_t size = all->count * sizeof(u32);
+	stack->frames =
+		memcpy(all->count > stack->depth ? arena_allocate(&tally->stacks.arena, size) : (void *)stack->frames,
+		       all->items, size);
+	stack->depth = all->count;
 }
 
-static void merge_order(struct profile *profile, const struct tally *tally)
+/* The part of merging that needs no lock. The contexts are still the tally's. */
+static void list_stacks(struct tally *tally, struct worker *worker, stack_vector *stacks)
 {
-	vector_extend_to(&profile->sample_runs, tally->sample_runs.count);
-	FOR_EACH (run, &tally->sample_runs)
-		if (run->count)
-			profile->sample_runs.items[run - tally->sample_runs.items] =
-				(struct sample_run){ run->items, run->count, profile->stacks.count };
-	FOR_EACH (order, &tally->stack_order)
-		vector_push(&profile->stack_order, *order);
-}
-
-/* The profile takes over the memory of the tally's stacks. */
-static void merge_tally(struct profile *profile, struct tally *tally, const struct worker *worker)
-{
-	merge_order(profile, tally);
-	for (size_t event = 0; event < tally->places.count; event++)
-		FOR_EACH_SLOT (slot, &tally->places.items[event])
-			weight_add(map_at(&total_of(profile, event)->places, slot->key), slot->value);
-	AUTO_VECTOR(u32) contexts = { 0 };
-	FOR_EACH (context, &tally->contexts.entries)
-		vector_push(&contexts, intern(&profile->contexts, context->bytes, context->size));
-	vector_reserve(&profile->stacks, profile->stacks.count + tally->weights.count + map_count(&tally->flat));
+	keep_promises(&worker->sources, true);
+	for (u32 frame = 0; frame < tally->running.count; frame++)
+		settle_count(tally, frame);
+	vector_reserve(stacks, tally->weights.count + map_count(&tally->flat));
 	for (u32 id = 0; id < tally->weights.count; id++) {
 		const u32 *words = interned_bytes(&tally->stacks, id);
 		u32 depth = tally->stacks.entries.items[id].size / sizeof(*words) - 2;
-		struct stack stack = { contexts.items[words[0]], words[1], words + 2, depth, tally->weights.items[id] };
-		add_stack(profile,
-			  map_count(&worker->sources.frames) ?
-				  with_inlined_callers(profile->frames, stack, &tally->stacks.arena) :
-				  stack,
-			  true);
+		struct stack stack = { words[0], words[1], words + 2, depth, .weight = tally->weights.items[id] };
+		if (map_count(&worker->sources.frames))
+			unfold_stack(tally, &worker->sources, &stack);
+		stack.hash = (u32)hash_bytes(stack.frames, stack.depth * sizeof(u32));
+		vector_push(stacks, stack);
 	}
 	FOR_EACH_SLOT (slot, &tally->flat) {
 		u32 *frame = ARENA_NEW(&tally->stacks.arena, u32);
 		*frame = (u32)slot->key;
-		add_stack(profile, (struct stack){ contexts.items[slot->key >> 32], *frame, frame, 1, slot->value },
-			  false);
+		vector_push(stacks, (struct stack){ slot->key >> 32, *frame, frame, 1, .weight = slot->value });
 	}
+}
+
+static void merge_order(struct profile *profile, struct tally *tally)
+{
+	vector_extend_to(&profile->sample_runs, tally->sample_runs.count);
+	FOR_EACH (run, &tally->sample_runs) {
+		run->first_stack = profile->stacks.count;
+		if (run->items)
+			profile->sample_runs.items[run - tally->sample_runs.items] = *run;
+	}
+}
+
+static void merge_stacks(struct profile *profile, const struct tally *tally, stack_vector *stacks)
+{
+	AUTO_VECTOR(u32) contexts = { 0 };
+	FOR_EACH (context, &tally->contexts.entries)
+		vector_push(&contexts, intern(&profile->contexts, context->bytes, context->size));
+	FOR_EACH (stack, stacks) {
+		stack->context = contexts.items[stack->context];
+		struct event_total *total = total_of(profile, context_of(profile, stack)->event);
+		weight_add(&total->kept, stack->weight);
+		total->has_stacks |= stack < stacks->items + tally->weights.count;
+	}
+	if (!profile->stacks.count)
+		SWAP(profile->stacks, *stacks);
+	vector_append(&profile->stacks, stacks);
+}
+
+/* The profile takes over the memory of the tally's stacks. */
+static void merge_tally(struct profile *profile, struct tally *tally, struct worker *worker)
+{
+	AUTO_FREE stack_vector stacks = { 0 };
+	list_stacks(tally, worker, &stacks);
+	LOCK_SCOPE(&tally->builder->mutex);
+	merge_order(profile, tally);
+	merge_stacks(profile, tally, &stacks);
+	for (size_t event = 0; event < tally->places.count; event++)
+		FOR_EACH_SLOT (slot, &tally->places.items[event])
+			weight_add(map_at(&total_of(profile, event)->places, slot->key), slot->value);
 	for (size_t event = 0; event < worker->passed_over.count; event++)
 		weight_add(&total_of(profile, event)->passed_over, worker->passed_over.items[event]);
 	vector_push(&profile->arenas, tally->stacks.arena);
@@ -278,7 +302,7 @@ static void tally_free(struct tally *tally)
 	interner_free(&tally->stacks);
 	vector_free(&tally->weights);
 	vector_free(&tally->running);
-	vector_free(&tally->stack_order);
+
 	vector_free(&tally->samples);
 	FOR_EACH (places, &tally->places)
 		map_free(places);
@@ -292,17 +316,14 @@ static void count_samples(void *context, struct worker *worker)
 {
 	struct builder *builder = context;
 	AUTO(tally_free) struct tally tally = { .builder = builder };
-	bool wants_stacks = builder->details & BY_STACK;
 	while (worker_next_batch(worker)) {
+		keep_promises(&worker->sources, false);
 		if (builder->details & WITH_ORDER)
 			count_batch_in_order(&tally, worker);
 		else
 			while (worker_next_sample(worker))
-				count_sample(&tally, worker, wants_stacks);
+				count_sample(&tally, worker);
 	}
-	for (u32 frame = 0; frame < tally.running.count; frame++)
-		settle_count(&tally, frame);
-	LOCK_SCOPE(&builder->mutex);
 	merge_tally(builder->profile, &tally, worker);
 }
 
@@ -332,7 +353,7 @@ struct error *build_profile(struct session *session, unsigned details, struct pr
 void profile_free(struct profile *profile)
 {
 	vector_free(&profile->stacks);
-	vector_free(&profile->stack_order);
+
 	vector_free(&profile->sample_runs);
 	interner_free(&profile->contexts);
 	FOR_EACH (event, &profile->events)

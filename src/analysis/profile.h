@@ -29,8 +29,11 @@ struct stack {
 	u32 self; /* the frame in which the samples were taken */
 	const u32 *frames; /* innermost first; just `self` if there is no more */
 	u32 depth;
+	u32 hash; /* of the frames */
 	struct weight weight;
 };
+
+typedef VECTOR(struct stack) stack_vector;
 
 struct kept_sample {
 	u64 time, period, address;
@@ -38,11 +41,12 @@ struct kept_sample {
 	i32 cpu;
 };
 
-/* Some samples that follow each other. */
+/* One batch of the recording. */
 struct sample_run {
-	const struct kept_sample *items;
+	const struct kept_sample *items; /* WITH_SAMPLES */
 	size_t count;
 	u32 first_stack; /* what their `stack` counts from */
+	u32 first_new, end_of_new; /* counted likewise: the stacks that its worker had not met before */
 };
 
 /* By a frame in the upper half, and an offset from its start in the lower. */
@@ -59,9 +63,8 @@ struct event_total {
 struct profile {
 	const struct recording *recording;
 	const struct frames *frames;
-	VECTOR(struct stack) stacks; /* equal ones may appear once for each thread that worked */
-	u64_vector stack_order; /* WITH_ORDER, for each stack: a number that is lower the earlier it came */
-	VECTOR(struct sample_run) sample_runs; /* WITH_SAMPLES: all of them, in order */
+	stack_vector stacks; /* equal ones may appear several times */
+	VECTOR(struct sample_run) sample_runs; /* WITH_ORDER */
 	struct interner contexts;
 	VECTOR(struct event_total) events;
 	/* The last name of each thread, if BY_PID or BY_TID. */

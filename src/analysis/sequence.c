@@ -9,31 +9,45 @@ static bool is_same_stack(const struct stack *a, const struct stack *b)
 	       !memcmp(a->frames, b->frames, a->depth * sizeof(u32));
 }
 
+static u32 hash_stack(const struct stack *stack)
+{
+	return (u32)hash_word((u64)stack->context << 32 | stack->hash);
+}
+
+/* `slots` has a hash in the upper half, and a place plus 1 in the lower. */
+static u32 place_stack(struct sequence *sequence, u64 *slots, size_t mask, const struct stack *stack)
+{
+	u64 hash = hash_stack(stack);
+	for (size_t i = hash & mask;; i = (i + 1) & mask) {
+		u32 place = (u32)slots[i] - 1;
+		if (!slots[i]) {
+			vector_push(&sequence->stacks, *stack);
+			slots[i] = hash << 32 | sequence->stacks.count;
+			return sequence->stacks.count - 1;
+		}
+		if (slots[i] >> 32 == hash && is_same_stack(&sequence->stacks.items[place], stack)) {
+			weight_add(&sequence->stacks.items[place].weight, stack->weight);
+			return place;
+		}
+	}
+}
+
 /* Each worker has its own copy of the stacks that it met. */
 static void merge_stacks(struct sequence *sequence)
 {
+	enum { AHEAD = 8 };
 	const struct profile *profile = sequence->profile;
-	AUTO_VECTOR(struct keyed) order = { 0 };
-	for (size_t i = 0; i < profile->stacks.count; i++)
-		vector_push(&order, (struct keyed){ profile->stack_order.items[i], i });
-	sort_keyed(order.items, order.count);
-	vector_extend_to(&sequence->places, order.count);
-	MAP(u32) known = { 0 };
-	FOR_EACH (entry, &order) {
-		const struct stack *stack = &profile->stacks.items[entry->value];
-		u64 key = hash_bytes(stack->frames, stack->depth * sizeof(u32)) + ((u64)stack->context << 32);
-		u32 *number = map_at(&known, key);
-		while (*number && !is_same_stack(&sequence->stacks.items[*number - 1], stack))
-			number = map_at(&known, ++key);
-		if (*number) {
-			weight_add(&sequence->stacks.items[*number - 1].weight, stack->weight);
-		} else {
-			vector_push(&sequence->stacks, *stack);
-			*number = sequence->stacks.count;
+	size_t count = profile->stacks.count, mask = BIT(64 - __builtin_clzll(count + count / 2 + 1)) - 1;
+	AUTO_FREE u64 *slots = allocate_table(mask + 1, sizeof(*slots));
+	vector_extend_to(&sequence->places, count);
+	vector_reserve(&sequence->stacks, count);
+	FOR_EACH (run, &profile->sample_runs) {
+		for (u32 i = run->first_stack + run->first_new; i < run->first_stack + run->end_of_new; i++) {
+			__builtin_prefetch(
+				&slots[hash_stack(&profile->stacks.items[MIN(i + AHEAD, count - 1)]) & mask]);
+			sequence->places.items[i] = place_stack(sequence, slots, mask, &profile->stacks.items[i]);
 		}
-		sequence->places.items[entry->value] = *number - 1;
 	}
-	map_free(&known);
 }
 
 static enum code_kind kind_of(const struct frame *frame)

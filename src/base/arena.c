@@ -9,7 +9,7 @@ struct arena_chunk {
 
 static void add_chunk(struct arena *arena, size_t needed)
 {
-	size_t size = MAX(needed, MIN(arena->total + KIB(1), MIB(1)));
+	size_t size = MAX(needed, arena->total < MIB(8) ? MIN(arena->total + KIB(1), MIB(1)) : MIB(8));
 	struct arena_chunk *chunk = allocate(1, sizeof(*chunk) + size);
 	chunk->older = arena->chunks;
 	*arena = (struct arena){ .chunks = chunk, .next = chunk->bytes, .left = size, .total = arena->total + size };

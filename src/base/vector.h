@@ -24,6 +24,15 @@ static inline void *vector_make_room(void *items, size_t *capacity, size_t neede
 	(vector_reserve(vector, (vector)->count + 1), (vector)->items[(vector)->count] = (__VA_ARGS__), \
 	 (void)(vector)->count++)
 
+#define vector_append(vector, more)                                              \
+	do {                                                                     \
+		vector_reserve(vector, (vector)->count + (more)->count);         \
+		if ((more)->count)                                               \
+			memcpy((vector)->items + (vector)->count, (more)->items, \
+			       (more)->count * sizeof(*(vector)->items));        \
+		(vector)->count += (more)->count;                                \
+	} while (0)
+
 /* Grows the vector with zeroed items until it has at least `wanted`. */
 #define vector_extend_to(vector, wanted)                                                \
 	do {                                                                            \

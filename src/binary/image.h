@@ -41,4 +41,6 @@ bool image_follows_call(const struct image *image, u64 address);
 /* The file that has its DWARF, or NULL. */
 const struct elf_file *image_dwarf_file(struct image *image);
 void image_find_source(struct image *image, struct probe *probe, bool wants_lines, struct source_chain *source);
+/* Whether that would now have to wait for another thread. */
+bool image_is_busy(struct image *image);
 struct unwind_rule image_find_rule(struct image *image, struct probe *probe, struct arena *arena);

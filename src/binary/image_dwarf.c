@@ -43,6 +43,11 @@ static void make_room(struct catalog *catalog, const struct image *busy)
 	}
 }
 
+bool image_is_busy(struct image *image)
+{
+	return pthread_mutex_trylock(&image->source_mutex) != 0 || pthread_mutex_unlock(&image->source_mutex) != 0;
+}
+
 void image_find_source(struct image *image, struct probe *probe, bool wants_lines, struct source_chain *source)
 {
 	struct catalog *catalog = image->binary->catalog;

@@ -23,39 +23,68 @@ static u32 add_levels(struct frames *frames, u32 function, const struct source_c
 	return id;
 }
 
-static u32 look_up(struct sources *sources, const struct window *window, struct call call, unsigned details)
+static u32 find_frame(struct sources *sources, const struct promise *place)
 {
-	struct frames *frames = sources->resolver->frames;
+	struct source_chain *source = &sources->found;
+	source->frames.count = 0;
+	arena_recycle(&source->strings);
+	struct probe probe = probe_at(place->address);
+	image_find_source(place->image, &probe, place->details & WITH_LINES, source);
+	return source->frames.count ? add_levels(sources->resolver->frames, place->function, source, place->details) :
+				      place->function;
+}
+
+static u32 look_up(struct sources *sources, const struct window *window, struct call call, unsigned details, u64 key)
+{
 	u32 function = frame_in(sources->resolver, window, call);
-	struct symbol symbol = frame_at(frames, function)->symbol;
+	struct symbol symbol = frame_at(sources->resolver->frames, function)->symbol;
 	u64 offset = call.address - window->mapping->bias;
 	struct probe probe = probe_at(offset - (call.kind == CALL_RETURN && offset != symbol.start));
 	struct image *image = binary_image_at(window->mapping->binary, &probe);
-	struct source_chain *source = &sources->found;
-	source->frames.count = 0;
-	if (source->strings.total > KIB(256))
-		arena_free(&source->strings);
-	if (image)
-		image_find_source(image, &probe, details & WITH_LINES, source);
 	window->directory->has_no_source = image ? !image_dwarf_file(image) : !window->mapping->binary->image;
-	return source->frames.count ? add_levels(frames, function, source, details) : function;
+	if (!image || window->directory->has_no_source)
+		return function;
+	struct promise place = { key, image, probe.address, function, details };
+	if (!image_is_busy(image))
+		return find_frame(sources, &place);
+	vector_push(&sources->promises, place);
+	return PROMISED | (sources->promises.count - 1);
 }
 
-u32 detailed_frame_of(struct sources *sources, const struct view *view, struct call call, unsigned details)
+void keep_promises(struct sources *sources, bool waits)
+{
+	for (; sources->kept_promises < sources->promises.count; sources->kept_promises++) {
+		struct promise *promise = &sources->promises.items[sources->kept_promises];
+		if (!waits && image_is_busy(promise->image))
+			return;
+		*map_at(&sources->frames, promise->key) = promise->frame = find_frame(sources, promise);
+	}
+}
+
+u32 frame_or_promise(struct sources *sources, const struct view *view, struct call call, unsigned details)
 {
 	const struct window *window = window_of(sources->resolver, view, call);
 	if (!window || window->directory->has_no_source)
 		return frame_in(sources->resolver, window, call);
-	u32 *id = map_at(&sources->frames,
-			 (place_key(window, call.address) << 2 | details) << 1 | (call.kind == CALL_RETURN));
+	u64 key = (place_key(window, call.address) << 2 | details) << 1 | (call.kind == CALL_RETURN);
+	u32 *id = map_at(&sources->frames, key);
 	if (unlikely(!*id))
-		*id = look_up(sources, window, call, details);
+		*id = look_up(sources, window, call, details, key);
 	return *id;
+}
+
+u32 detailed_frame_of(struct sources *sources, const struct view *view, struct call call, unsigned details)
+{
+	u32 id = frame_or_promise(sources, view, call, details);
+	if (unlikely(id & PROMISED))
+		keep_promises(sources, true);
+	return final_frame(sources, id);
 }
 
 void sources_free(struct sources *sources)
 {
 	map_free(&sources->frames);
+	vector_free(&sources->promises);
 	vector_free(&sources->found.frames);
 	arena_free(&sources->found.strings);
 }
