@@ -20,7 +20,7 @@ RECIPES = {
     "compressed": mixed("-g -z", 25),
     "dumps": mixed("--call-graph dwarf -m 4096", 19, rate=2000),
     "million": mixed("", 21),
-    "tracepoints": "sched record --no-all-cpus -- perf bench sched messaging -g 2 -l 9500".split(),
+    "tracepoints": "sched record --no-all-cpus -- perf bench sched messaging -g 2 -l 12000".split(),
     "small": ["record", "-e", "cpu-clock", "/usr/bin/python3", str(WORKLOADS / "busy.py"), "0.23"],
 }
 

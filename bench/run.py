@@ -42,6 +42,8 @@ JOBS = [
     Job("script", "stacks", "script", perfs("script"), 10, 20),
     Job("compressed", "compressed", FLAT, perfs(FLAT), 8, 12),
     Job("tracepoints", "tracepoints", "script", perfs("script"), 5, 10),
+    Job("timehist", "tracepoints", "sched timehist", perfs("sched timehist"), 3, 6),
+    Job("latency", "tracepoints", "sched latency", perfs("sched latency"), 2, 4),
     Job("small", "small", "report --stdio", perfs("report --stdio"), 3, 10),
     Job("dwarf-folded", "dumps", "export --format folded", SAMPLY, 2, 4),
     Job("dwarf-script", "dumps", "script --inline", {"perf 6.12": perfs("script --inline")["perf 6.12"]}, 8, 15),

@@ -48,19 +48,6 @@ void find_functions_labelled(const struct profile *profile, size_t event, const 
 		vector_push(frames, candidate->id);
 }
 
-static enum instruction_set set_of(const struct binary *binary, const struct recording *recording)
-{
-	static const char *const names[] = { "", "i686", "x86_64", "aarch64" };
-	const char *arch = recording->metadata.arch;
-	unsigned machine = binary->image ? binary->image->file->header.e_machine : EM_NONE;
-	if (!machine)
-		return arch ? MAX(NAME_INDEX(names, arch), SET_OTHER) : SET_OTHER;
-	return machine == EM_X86_64  ? SET_X86_64 :
-	       machine == EM_386     ? SET_X86_32 :
-	       machine == EM_AARCH64 ? SET_ARM64 :
-				       SET_OTHER;
-}
-
 static struct annotated place_at(struct annotator *annotator, u64 offset)
 {
 	struct probe probe = probe_at(offset);
@@ -162,7 +149,7 @@ void annotate(const struct profile *profile, size_t event, u32 frame, struct ann
 	annotation->frame = frame_at(profile->frames, frame);
 	struct binary *binary = (struct binary *)annotation->frame->binary;
 	struct annotator annotator = {
-		annotation, binary, annotation->frame->symbol.start, { set_of(binary, profile->recording) }
+		annotation, binary, annotation->frame->symbol.start, { instruction_set_of(binary) }
 	};
 	list_instructions(&annotator, &profile->events.items[event].places, frame);
 	add_up_lines(annotation);

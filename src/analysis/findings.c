@@ -116,6 +116,25 @@ static void explain_trace(const struct session *session, struct findings *findin
 	}
 }
 
+void add_warning(struct findings *findings, const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	AUTO_FREE char *text = format_string_v(format, arguments);
+	va_end(arguments);
+	size_t known = findings->texts.entries.count;
+	const char *kept = intern_string(&findings->texts, text);
+	if (findings->texts.entries.count > known)
+		vector_push(&findings->warnings, kept);
+}
+
+void add_damage(struct findings *findings, const char *message)
+{
+	if (findings->damage)
+		vector_push(&findings->earlier_damage, findings->damage);
+	findings->damage = arena_string(&findings->arena, message);
+}
+
 void gather_findings(struct session *session, struct findings *findings)
 {
 	explain_losses(session, findings);
@@ -124,10 +143,8 @@ void gather_findings(struct session *session, struct findings *findings)
 	explain_stacks(session, findings);
 	explain_trace(session, findings);
 	AUTO_FREE char *damage = damage_describe(&session->recording->damage);
-	if (damage && findings->damage)
-		add_warning(findings, "%s", damage);
-	else if (damage)
-		findings->damage = arena_string(&findings->arena, damage);
+	if (damage)
+		add_damage(findings, damage);
 }
 
 static const char *why_no_samples(const struct session *session)
@@ -165,5 +182,7 @@ void explain_missing_samples(const struct session *session, struct findings *fin
 void findings_free(struct findings *findings)
 {
 	vector_free(&findings->warnings);
+	vector_free(&findings->earlier_damage);
+	interner_free(&findings->texts);
 	arena_free(&findings->arena);
 }

@@ -5,8 +5,10 @@
 
 /* Starts zeroed. */
 struct findings {
-	string_vector warnings; /* one line each */
+	string_vector warnings; /* one line each, and none twice */
 	const char *damage; /* NULL if the recording was whole */
+	string_vector earlier_damage; /* if there were several */
+	struct interner texts;
 	struct arena arena;
 };
 
@@ -15,4 +17,6 @@ void gather_findings(struct session *session, struct findings *findings);
 void explain_missing_samples(const struct session *session, struct findings *findings);
 void findings_free(struct findings *findings);
 
-#define add_warning(findings, ...) vector_push(&(findings)->warnings, arena_format(&(findings)->arena, __VA_ARGS__))
+void add_warning(struct findings *findings, const char *format, ...) PRINTF(2);
+/* Says that the result lacks some of the input. */
+void add_damage(struct findings *findings, const char *message);

@@ -1,330 +1,21 @@
 #include "analysis/profile.h"
+#include "analysis/sched/wall.h"
+#include "analysis/tally.h"
 
-enum { LONGEST_RUN = 128 };
-
-struct builder {
+struct request {
 	struct profile *profile;
 	unsigned details;
-	pthread_mutex_t mutex;
 };
-
-/* What was made of the last sample of a thread. */
-struct recent {
-	u64 view_serial;
-	const struct perfsift_event *event;
-	i32 cpu;
-	u32 context;
-	u32_vector words; /* its stack, at the far end, so that a stack of another depth finds its callers in place */
-};
-
-/* What a frame has counted since it was last seen in another context. Most are only ever seen in one. */
-struct running_count {
-	u32 context;
-	struct weight weight;
-};
-
-/* One worker's part of the profile. */
-struct tally {
-	struct builder *builder;
-	struct recent recent[VIEW_SLOTS];
-	struct interner contexts;
-	VECTOR(struct running_count) running; /* by frame, for samples that have no stack */
-	MAP(struct weight) flat; /* by context and frame, where those counts end up */
-	struct interner stacks; /* the context, the sample's own frame, and then its stack */
-	weight_vector weights;
-	VECTOR(place_map) places; /* by event */
-
-	VECTOR(struct kept_sample) samples; /* of the current batch */
-	VECTOR(struct sample_run) sample_runs; /* by batch */
-};
-
-static __attribute__((noinline)) u32 intern_context(struct tally *tally, const struct worker *worker)
-{
-	unsigned details = tally->builder->details;
-	struct context context = {
-		.comm = details & BY_COMM ? worker->view->comm : NULL,
-		.event = worker->record->event->index,
-		.pid = details & BY_PID ? worker->view->pid : 0,
-		.tid = details & BY_TID ? worker->view->tid : 0,
-		.cpu = details & BY_CPU ? worker->record->cpu : 0,
-	};
-	return intern(&tally->contexts, &context, sizeof(context));
-}
-
-ALWAYS_INLINE struct recent *recent_of(struct tally *tally, const struct worker *worker)
-{
-	const struct perfsift_record *record = &worker->decoder.record;
-	struct recent *recent = &tally->recent[view_slot(record->tid)];
-	if (unlikely(recent->view_serial != worker->view->serial || recent->event != record->event ||
-		     recent->cpu != record->cpu))
-		*recent = (struct recent){ worker->view->serial, record->event, record->cpu,
-					   intern_context(tally, worker), recent->words };
-	return recent;
-}
-
-/* Makes room for `count` words, and returns their end. */
-static u32 *end_of_words(u32_vector *words, size_t count)
-{
-	size_t old = words->count;
-	if (unlikely(old < count)) {
-		vector_extend_to(words, count * 2);
-		memmove(words->items + words->count - old, words->items, old * sizeof(u32));
-	}
-	return words->items + words->count;
-}
-
-static unsigned source_details(const struct tally *tally)
-{
-	return tally->builder->details & BY_LINE ? WITH_LINES : 0;
-}
-
-ALWAYS_INLINE u32 count_words(struct tally *tally, const struct worker *worker, const u32 *words, size_t count)
-{
-	u32 id = intern(&tally->stacks, words, count * sizeof(*words));
-	vector_extend_to(&tally->weights, (size_t)id + 1);
-	weight_add(&tally->weights.items[id], (struct weight){ 1, worker->record->sample.period });
-	return id;
-}
-
-ALWAYS_INLINE u32 stack_word(struct worker *worker, struct call call, unsigned details)
-{
-	return details ? frame_or_promise(&worker->sources, worker->view, call, details) :
-			 frame_of(&worker->resolver, worker->view, call);
-}
-
-static u32 count_stack(struct tally *tally, struct worker *worker, struct recent *recent,
-		       const struct sampled_stack *stack)
-{
-	const call_vector *calls = &stack->calls;
-	u32 *end = end_of_words(&recent->words, calls->count + 3), *words = end - calls->count;
-	for (size_t i = 0; i < calls->count - stack->repeated; i++)
-		words[i] = stack_word(worker, calls->items[i],
-				      source_details(tally) | worker_inlines(worker, calls->items[i]));
-	struct call own = sampled_call(worker->record);
-	/* Samples count toward the function that the linker knows, and not toward what was inlined in it. */
-	u32 self = stack_word(worker, own, source_details(tally));
-	/* perf can be told to leave the kernel's or the user's part out of stacks. */
-	if (calls->items[0].mode != own.mode && own.address)
-		*--words = self;
-	*--words = self;
-	*--words = recent->context;
-	return count_words(tally, worker, words, end - words);
-}
-
-static void settle_count(struct tally *tally, u32 frame)
-{
-	struct running_count *count = &tally->running.items[frame];
-	if (count->weight.samples)
-		weight_add(map_at(&tally->flat, (u64)count->context << 32 | frame), count->weight);
-	count->weight = (struct weight){ 0 };
-}
-
-static __attribute__((noinline)) void count_without_stacks(struct tally *tally, struct worker *worker, u32 context,
-							   const struct brief_sample *samples, size_t count)
-{
-	/* In two short loops, the processor can wait for the memory of several samples at once. */
-	u32 frames[LONGEST_RUN], highest = 0, details = source_details(tally);
-	for (size_t i = 0; i < count; i++) {
-		frames[i] = worker_frame(worker, (struct call){ samples[i].ip, samples[i].mode, CALL_EXACT }, details);
-		highest = MAX(highest, frames[i]);
-	}
-	vector_extend_to(&tally->running, (size_t)highest + 1);
-	for (size_t i = 0; i < count; i++) {
-		struct running_count *running = &tally->running.items[frames[i]];
-		if (unlikely(running->context != context)) {
-			settle_count(tally, frames[i]);
-			running->context = context;
-		}
-		weight_add(&running->weight, (struct weight){ 1, samples[i].period });
-	}
-}
-
-static __attribute__((noinline)) void count_place(struct tally *tally, struct worker *worker)
-{
-	struct call call = sampled_call(worker->record);
-	const struct window *window = window_of(&worker->resolver, worker->view, call);
-	u32 id = frame_in(&worker->resolver, window, call);
-	u32 offset =
-		window ? call.address - window->mapping->bias - frame_at(worker->resolver.frames, id)->symbol.start : 0;
-	vector_extend_to(&tally->places, worker->record->event->index + 1);
-	weight_add(map_at(&tally->places.items[worker->record->event->index], (u64)id << 32 | offset),
-		   (struct weight){ 1, worker->record->sample.period });
-}
-
-/* NULL if it has none, or none is wanted. */
-ALWAYS_INLINE const struct sampled_stack *wanted_stack(const struct tally *tally, struct worker *worker)
-{
-	return tally->builder->details & BY_STACK && event_has_stacks(worker->record->event) ? worker_stack(worker) :
-											       NULL;
-}
-
-ALWAYS_INLINE void count_sample(struct tally *tally, struct worker *worker)
-{
-	const struct perfsift_record *record = &worker->decoder.record;
-	struct recent *recent = recent_of(tally, worker);
-	const struct sampled_stack *stack = wanted_stack(tally, worker);
-	bool wants_places = tally->builder->details & WITH_PLACES;
-	if (unlikely(wants_places))
-		count_place(tally, worker);
-	if (stack && stack->calls.count) {
-		count_stack(tally, worker, recent, stack);
-		return;
-	}
-	struct brief_sample run[LONGEST_RUN];
-	run[0] = (struct brief_sample){ record->sample.ip, record->sample.period, cpu_mode_of(record->misc) };
-	size_t count = 1 + (stack || wants_places ? 0 : worker_take_alike(worker, run + 1, LONGEST_RUN - 1));
-	count_without_stacks(tally, worker, recent->context, run, count);
-}
-
-static void count_in_order(struct tally *tally, struct worker *worker)
-{
-	const struct perfsift_record *record = &worker->decoder.record;
-	struct recent *recent = recent_of(tally, worker);
-	const struct sampled_stack *stack = wanted_stack(tally, worker);
-	bool has_stack = stack && stack->calls.count;
-	u32 self = has_stack ? 0 : worker_frame(worker, sampled_call(record), source_details(tally));
-	u32 id = has_stack ? count_stack(tally, worker, recent, stack) :
-			     count_words(tally, worker, (u32[]){ recent->context, self, self }, 3);
-
-	if (tally->builder->details & WITH_SAMPLES)
-		vector_push(&tally->samples, (struct kept_sample){ record->time, record->sample.period,
-								   record->sample.ip, id, record->cpu });
-}
-
-static void count_batch_in_order(struct tally *tally, struct worker *worker)
-{
-	struct sample_run run = { .first_new = tally->weights.count };
-	tally->samples.count = 0;
-	while (worker_next_sample(worker))
-		count_in_order(tally, worker);
-	run.end_of_new = tally->weights.count;
-	run.count = tally->samples.count;
-	run.items = arena_copy(&tally->stacks.arena, tally->samples.items, run.count * sizeof(*run.items));
-	vector_extend_to(&tally->sample_runs, worker->share.batch.number + 1);
-	tally->sample_runs.items[worker->share.batch.number] = run;
-}
-
-static struct event_total *total_of(struct profile *profile, size_t event)
-{
-	vector_extend_to(&profile->events, event + 1);
-	return &profile->events.items[event];
-}
-
-/* Until here, one word stood for all the functions that were inlined at its address. */
-static void unfold_stack(struct tally *tally, const struct sources *sources, struct stack *stack)
-{
-	u32_vector *all = &tally->recent->words;
-	all->count = 0;
-	stack->self = final_frame(sources, stack->self);
-	for (u32 i = 0; i < stack->depth; i++) {
-		u32 id = final_frame(sources, stack->frames[i]);
-		do
-			vector_push(all, id);
-		while ((id = frame_at(sources->resolver->frames, id)->caller));
-	}
-	size_t size = all->count * sizeof(u32);
-	stack->frames =
-		memcpy(all->count > stack->depth ? arena_allocate(&tally->stacks.arena, size) : (void *)stack->frames,
-		       all->items, size);
-	stack->depth = all->count;
-}
-
-/* The part of merging that needs no lock. The contexts are still the tally's. */
-static void list_stacks(struct tally *tally, struct worker *worker, stack_vector *stacks)
-{
-	keep_promises(&worker->sources, true);
-	for (u32 frame = 0; frame < tally->running.count; frame++)
-		settle_count(tally, frame);
-	vector_reserve(stacks, tally->weights.count + map_count(&tally->flat));
-	for (u32 id = 0; id < tally->weights.count; id++) {
-		const u32 *words = interned_bytes(&tally->stacks, id);
-		u32 depth = tally->stacks.entries.items[id].size / sizeof(*words) - 2;
-		struct stack stack = { words[0], words[1], words + 2, depth, .weight = tally->weights.items[id] };
-		if (map_count(&worker->sources.frames))
-			unfold_stack(tally, &worker->sources, &stack);
-		stack.hash = (u32)hash_bytes(stack.frames, stack.depth * sizeof(u32));
-		vector_push(stacks, stack);
-	}
-	FOR_EACH_SLOT (slot, &tally->flat) {
-		u32 *frame = ARENA_NEW(&tally->stacks.arena, u32);
-		*frame = (u32)slot->key;
-		vector_push(stacks, (struct stack){ slot->key >> 32, *frame, frame, 1, .weight = slot->value });
-	}
-}
-
-static void merge_order(struct profile *profile, struct tally *tally)
-{
-	vector_extend_to(&profile->sample_runs, tally->sample_runs.count);
-	FOR_EACH (run, &tally->sample_runs) {
-		run->first_stack = profile->stacks.count;
-		if (run->items)
-			profile->sample_runs.items[run - tally->sample_runs.items] = *run;
-	}
-}
-
-static void merge_stacks(struct profile *profile, const struct tally *tally, stack_vector *stacks)
-{
-	AUTO_VECTOR(u32) contexts = { 0 };
-	FOR_EACH (context, &tally->contexts.entries)
-		vector_push(&contexts, intern(&profile->contexts, context->bytes, context->size));
-	FOR_EACH (stack, stacks) {
-		stack->context = contexts.items[stack->context];
-		struct event_total *total = total_of(profile, context_of(profile, stack)->event);
-		weight_add(&total->kept, stack->weight);
-		total->has_stacks |= stack < stacks->items + tally->weights.count;
-	}
-	if (!profile->stacks.count)
-		SWAP(profile->stacks, *stacks);
-	vector_append(&profile->stacks, stacks);
-}
-
-/* The profile takes over the memory of the tally's stacks. */
-static void merge_tally(struct profile *profile, struct tally *tally, struct worker *worker)
-{
-	AUTO_FREE stack_vector stacks = { 0 };
-	list_stacks(tally, worker, &stacks);
-	LOCK_SCOPE(&tally->builder->mutex);
-	merge_order(profile, tally);
-	merge_stacks(profile, tally, &stacks);
-	for (size_t event = 0; event < tally->places.count; event++)
-		FOR_EACH_SLOT (slot, &tally->places.items[event])
-			weight_add(map_at(&total_of(profile, event)->places, slot->key), slot->value);
-	for (size_t event = 0; event < worker->passed_over.count; event++)
-		weight_add(&total_of(profile, event)->passed_over, worker->passed_over.items[event]);
-	vector_push(&profile->arenas, tally->stacks.arena);
-	tally->stacks.arena = (struct arena){ 0 };
-}
-
-static void tally_free(struct tally *tally)
-{
-	interner_free(&tally->contexts);
-	map_free(&tally->flat);
-	interner_free(&tally->stacks);
-	vector_free(&tally->weights);
-	vector_free(&tally->running);
-
-	vector_free(&tally->samples);
-	FOR_EACH (places, &tally->places)
-		map_free(places);
-	vector_free(&tally->places);
-	vector_free(&tally->sample_runs);
-	for (size_t i = 0; i < VIEW_SLOTS; i++)
-		vector_free(&tally->recent[i].words);
-}
 
 static void count_samples(void *context, struct worker *worker)
 {
-	struct builder *builder = context;
-	AUTO(tally_free) struct tally tally = { .builder = builder };
-	while (worker_next_batch(worker)) {
-		keep_promises(&worker->sources, false);
-		if (builder->details & WITH_ORDER)
-			count_batch_in_order(&tally, worker);
-		else
-			while (worker_next_sample(worker))
-				count_sample(&tally, worker);
-	}
-	merge_tally(builder->profile, &tally, worker);
+	const struct request *request = context;
+	AUTO(tally_free)
+	struct tally tally = { request->profile, request->details,
+			       labeller_for(request->profile, worker->session->recording) };
+	while (worker_next_batch(worker))
+		tally_batch(&tally, worker);
+	merge_tally(&tally, worker);
 }
 
 static void note_thread_names(struct profile *profile, struct machine *machine, unsigned details)
@@ -340,20 +31,55 @@ static void note_thread_names(struct profile *profile, struct machine *machine, 
 	}
 }
 
-struct error *build_profile(struct session *session, unsigned details, struct profile *profile)
+static struct error *count_events(struct session *session, unsigned details, struct profile *profile)
 {
-	profile->recording = session->recording;
-	profile->frames = &session->frames;
-	TRY(session_run(session, details & WITH_ORDER, count_samples, &(struct builder){ profile, details }));
-	vector_extend_to(&profile->events, session->recording->events.count);
-	note_thread_names(profile, &session->machine, details);
+	TRY(session_run(session, details & WITH_ORDER, count_samples, &(struct request){ profile, details }));
+	const struct events *events = &session->recording->events;
+	vector_extend_to(&profile->events, events->count);
+	for (size_t i = 0; i < events->count; i++)
+		profile->events.items[i].event = &events->list[i]->info;
 	return NULL;
+}
+
+struct error *build_profile(struct session *session, unsigned details, struct profile *profile,
+			    struct findings *findings)
+{
+	profile->name = session->recording->name;
+	profile->frames = &session->frames;
+	profile->has_times = details & WITH_SAMPLES;
+	TRY(check_labels(profile, session->recording));
+	if (details & BY_CPU && !(events_sample_type(&session->recording->events) & PERF_SAMPLE_CPU))
+		add_warning(findings, "%s: the samples have no CPU; record with --sample-cpu", profile->name);
+	if (details & (OF_OFF_CPU_TIME | OF_WALL_TIME))
+		TRY(count_wall_time(session, details, profile, findings));
+	else
+		TRY(count_events(session, details, profile));
+	note_thread_names(profile, &session->machine, details);
+	profile->lost_samples = reader_lost_samples(&session->reader);
+	if (!profile->has_durations)
+		explain_missing_samples(session, findings);
+	return NULL;
+}
+
+size_t choose_event(const struct profile *profile, struct findings *findings)
+{
+	AUTO(buffer_free) struct buffer others = { 0 };
+	const struct perfsift_event *chosen = NULL;
+	FOR_EACH (total, &profile->events) {
+		if (total->kept.samples && chosen)
+			put_format(&others, "%s%s", others.size ? ", " : "", total->event->name);
+		else if (total->kept.samples)
+			chosen = total->event;
+	}
+	if (chosen && others.size)
+		add_warning(findings, "only %s was used; --event picks one of the others: %s", chosen->name,
+			    buffer_string(&others));
+	return chosen ? chosen->index : 0;
 }
 
 void profile_free(struct profile *profile)
 {
 	vector_free(&profile->stacks);
-
 	vector_free(&profile->sample_runs);
 	interner_free(&profile->contexts);
 	FOR_EACH (event, &profile->events)
@@ -363,4 +89,8 @@ void profile_free(struct profile *profile)
 	FOR_EACH (arena, &profile->arenas)
 		arena_free(arena);
 	vector_free(&profile->arenas);
+	interner_free(&profile->texts);
+	if (profile->own_frames)
+		frames_free(profile->own_frames);
+	free(profile->own_frames);
 }

@@ -1,6 +1,7 @@
 /* A recording boiled down to its distinct stacks and their weights. Reports and exports are all made from this. */
 #pragma once
 
+#include "analysis/findings.h"
 #include "stack/worker.h"
 
 /* What keeps samples apart, besides their event and their function. */
@@ -15,11 +16,15 @@ enum detail {
 	WITH_ORDER = 64,
 	WITH_SAMPLES = 128,
 	WITH_PLACES = 256, /* where in its function each sample was. Not with those two */
+	/* These count how long threads spent, in place of the recording's events. Not with WITH_PLACES. */
+	OF_OFF_CPU_TIME = 512,
+	OF_WALL_TIME = 1024,
 };
 
 /* Members that were not asked for are 0. */
 struct context {
 	const char *comm;
+	const char *labels; /* a value for each of the profile's labels, each with its NUL */
 	u32 event;
 	i32 pid, tid, cpu;
 };
@@ -53,6 +58,7 @@ struct sample_run {
 typedef MAP(struct weight) place_map;
 
 struct event_total {
+	const struct perfsift_event *event;
 	struct weight kept;
 	struct weight passed_over; /* by filters on threads and functions */
 	bool has_stacks;
@@ -61,19 +67,30 @@ struct event_total {
 
 /* The numbering of contexts, stacks and frames depends on how threads were scheduled. Order results by name. */
 struct profile {
-	const struct recording *recording;
+	perfsift_strings labels; /* what else keeps samples apart: see labels.h */
+	const char *name; /* of what was read */
 	const struct frames *frames;
+	bool has_times; /* its kept samples are in order, and on one clock */
+	bool has_durations; /* each of them lasts for its period */
+	u64 lost_samples;
 	stack_vector stacks; /* equal ones may appear several times */
 	VECTOR(struct sample_run) sample_runs; /* WITH_ORDER */
 	struct interner contexts;
 	VECTOR(struct event_total) events;
 	/* The last name of each thread, if BY_PID or BY_TID. */
 	MAP(const char *) thread_names;
+
+	pthread_mutex_t mutex; /* while it is counted */
 	VECTOR(struct arena) arenas;
+	struct interner texts;
+	struct frames *own_frames; /* if they are no session's */
 };
 
-/* Runs the session to its end. `profile` starts zeroed, and points into the session. */
-struct error *build_profile(struct session *session, unsigned details, struct profile *profile);
+/* Runs the session to its end. `profile` starts zeroed but for `labels`, and points into the session. */
+struct error *build_profile(struct session *session, unsigned details, struct profile *profile,
+			    struct findings *findings);
+/* Events are never summed, so the first that has samples is taken. */
+size_t choose_event(const struct profile *profile, struct findings *findings);
 void profile_free(struct profile *profile);
 
 static inline const struct context *context_of(const struct profile *profile, const struct stack *stack)

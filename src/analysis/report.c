@@ -1,4 +1,5 @@
 #include "analysis/report.h"
+#include "analysis/labels.h"
 
 #include "base/text.h"
 
@@ -16,9 +17,9 @@ static const struct {
 	[KEY_SRCFILE] = { "srcfile", BY_LINE },
 };
 
-const char *sort_key_name(enum sort_key key)
+const char *sort_key_name(const struct report_options *options, enum sort_key key)
 {
-	return key_info[key].name;
+	return key < KEY_COUNT ? key_info[key].name : options->labels[key - KEY_COUNT];
 }
 
 struct key_value value_of_key(const struct row_key *key, enum sort_key column)
@@ -33,14 +34,15 @@ struct key_value value_of_key(const struct row_key *key, enum sort_key column)
 		[KEY_SRCLINE] = { key->line },
 		[KEY_SRCFILE] = { key->file },
 	};
-	return values[column];
+	return column < KEY_COUNT ? values[column] :
+				    (struct key_value){ label_at(key->context.labels, column - KEY_COUNT) };
 }
 
 unsigned report_details(const struct report_options *options)
 {
 	unsigned details = options->children || options->graph != GRAPH_NONE ? BY_STACK : 0;
 	for (size_t i = 0; i < options->key_count; i++)
-		details |= key_info[options->keys[i]].detail;
+		details |= options->keys[i] < KEY_COUNT ? key_info[options->keys[i]].detail : 0;
 	return details;
 }
 
@@ -181,8 +183,10 @@ static int compare_by_key(const struct row_key *a, const struct row_key *b, enum
 		return strverscmp(a->line, b->line);
 	case KEY_SRCFILE:
 		return strcmp(a->file, b->file);
-	default:
+	case KEY_SYMBOL:
 		return a->symbol == b->symbol ? COMPARE(a->mode, b->mode) : strcmp(a->symbol, b->symbol);
+	default:
+		return strverscmp(value_of_key(a, key).text, value_of_key(b, key).text);
 	}
 }
 
@@ -221,7 +225,7 @@ static void make_tables(struct report *report)
 	for (size_t event = 0; event < profile->events.count; event++) {
 		const struct event_total *total = &profile->events.items[event];
 		struct table table = {
-			.event = &profile->recording->events.list[event]->info,
+			.event = profile->events.items[event].event,
 			.total = total->kept,
 			.has_children = report->options.children && total->has_stacks,
 			.has_graph = report->options.graph != GRAPH_NONE && total->has_stacks,

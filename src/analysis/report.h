@@ -4,12 +4,15 @@
 #include "analysis/call_tree.h"
 
 enum sort_key { KEY_COMM, KEY_PID, KEY_TID, KEY_CPU, KEY_DSO, KEY_SYMBOL, KEY_SRCLINE, KEY_SRCFILE, KEY_COUNT };
+/* A key from KEY_COUNT on is one of the labels. */
+enum { MOST_LABELS = 16, MOST_KEYS = KEY_COUNT + MOST_LABELS };
 
 enum graph_style { GRAPH_NONE, GRAPH_ABSOLUTE, GRAPH_FRACTAL, GRAPH_FLAT, GRAPH_FOLDED };
 
 struct report_options {
-	enum sort_key keys[KEY_COUNT];
-	size_t key_count;
+	enum sort_key keys[MOST_KEYS];
+	const char *labels[MOST_LABELS];
+	size_t key_count, label_count;
 	bool children; /* a row also counts the samples of what its function called */
 	bool is_relative; /* shares are of what the filters kept, rather than of all samples */
 	double least_percent; /* of a row */
@@ -56,7 +59,7 @@ struct key_value {
 };
 
 struct key_value value_of_key(const struct row_key *key, enum sort_key column);
-const char *sort_key_name(enum sort_key key);
+const char *sort_key_name(const struct report_options *options, enum sort_key key);
 bool report_has_key(const struct report_options *options, enum sort_key key);
 /* The `enum detail` bits that a profile needs for this report. */
 unsigned report_details(const struct report_options *options);

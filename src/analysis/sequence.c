@@ -55,7 +55,7 @@ static enum code_kind kind_of(const struct frame *frame)
 	if (frame->cut || frame->caller)
 		return frame->cut ? CODE_CUT : CODE_INLINED;
 	if (!frame_has_name(frame))
-		return CODE_UNKNOWN;
+		return frame->is_state ? CODE_OFF_CPU : CODE_UNKNOWN;
 	return frame->binary->kind->is_kernel ? CODE_KERNEL : frame->binary->kind->is_jit ? CODE_JIT : CODE_USER;
 }
 

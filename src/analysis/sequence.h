@@ -8,7 +8,17 @@
 
 #define SEQUENCE_DETAILS (BY_COMM | BY_PID | BY_TID | BY_STACK | WITH_ORDER)
 
-enum code_kind { CODE_USER, CODE_KERNEL, CODE_JIT, CODE_INLINED, CODE_UNKNOWN, CODE_CUT, CODE_THREAD, CODE_KINDS };
+enum code_kind {
+	CODE_USER,
+	CODE_KERNEL,
+	CODE_JIT,
+	CODE_INLINED,
+	CODE_UNKNOWN,
+	CODE_CUT,
+	CODE_THREAD,
+	CODE_OFF_CPU,
+	CODE_KINDS
+};
 
 /* Frames that a person would not tell apart. The name of a thread is one too. */
 struct function {

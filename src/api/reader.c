@@ -98,7 +98,7 @@ static void start(struct perfsift_reader *reader, bool expands)
 	struct session *session = reader->session;
 	reader->is_started = true;
 	session->expands &= expands || session->synthesizer;
-	if (session_thread_count(session) > 1 && reader_total_size(&session->reader) >= MIB(1))
+	if (thread_count_of(&session->options) > 1 && reader_total_size(&session->reader) >= MIB(1))
 		reader->worker->ahead = read_ahead_start(session);
 }
 

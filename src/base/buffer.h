@@ -53,6 +53,8 @@ void put_format(struct buffer *out, const char *format, ...) PRINTF(2);
 void put_decimal_padded(struct buffer *out, u64 value, int width, char fill);
 void put_signed_padded(struct buffer *out, i64 value, int width);
 void put_hex_padded(struct buffer *out, u64 value, int width, char fill);
+/* The whole seconds fill `width`, and six or nine decimals follow. */
+void put_seconds(struct buffer *out, u64 nanoseconds, int width, bool with_nanoseconds);
 void put_hex_bytes(struct buffer *out, const u8 *bytes, size_t size);
 
 static inline void put_decimal(struct buffer *out, u64 value)

@@ -1,4 +1,6 @@
 #include "binary/assembly.h"
+#include "base/text.h"
+#include "binary/image.h"
 
 #include "base/text.h"
 
@@ -79,4 +81,17 @@ void disassembler_free(struct disassembler *disassembler)
 	if (disassembler->capstone && disassembler->capstone->close)
 		disassembler->capstone->close(&disassembler->capstone->handle);
 	free(disassembler->capstone);
+}
+
+enum instruction_set instruction_set_of(const struct binary *binary)
+{
+	static const char *const names[] = { "", "i686", "x86_64", "aarch64" };
+	const char *arch = binary->catalog->recording->metadata.arch;
+	unsigned machine = binary->image ? binary->image->file->header.e_machine : EM_NONE;
+	if (!machine)
+		return arch ? MAX(NAME_INDEX(names, arch), SET_OTHER) : SET_OTHER;
+	return machine == EM_X86_64  ? SET_X86_64 :
+	       machine == EM_386     ? SET_X86_32 :
+	       machine == EM_AARCH64 ? SET_ARM64 :
+				       SET_OTHER;
 }

@@ -2,11 +2,14 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "binary/binary.h"
 #include "binary/instruction.h"
 
 #include <perfsift/metadata.h>
 
 enum instruction_set { SET_OTHER, SET_X86_32, SET_X86_64, SET_ARM64 };
+
+enum instruction_set instruction_set_of(const struct binary *binary);
 
 /* Starts zeroed but for the first. */
 struct disassembler {

@@ -183,13 +183,11 @@ void catalog_free(struct catalog *catalog)
 {
 	FOR_EACH (binary, &catalog->binaries)
 		binary_free(*binary);
-	FOR_EACH (image, &catalog->images)
-		image_free(*image);
+	store_free(&catalog->own_store);
 	FOR_EACH (file, &catalog->spare_files)
 		elf_file_close(*file);
 	elf_file_close(catalog->kcore);
-	interner_free(&catalog->image_keys);
-	vector_free(&catalog->images);
+
 	vector_free(&catalog->spare_files);
 	interner_free(&catalog->member_names);
 	vector_free(&catalog->members);

@@ -3,6 +3,7 @@
 
 #include "base/intern.h"
 #include "binary/binary.h"
+#include "binary/store.h"
 #include "format/recording.h"
 
 /* Where to look for names. Each may be NULL. */
@@ -14,6 +15,7 @@ struct search_options {
 
 	bool notes_files; /* for a pack */
 	size_t memory_limit; /* for DWARF; 0 for a quarter of what there is */
+	struct store *store; /* to share with other recordings */
 };
 
 /* Starts zeroed but for the first two. */
@@ -35,14 +37,23 @@ struct catalog {
 	u64 last_time; /* of any record */
 	struct arena arena;
 
-	pthread_mutex_t mutex; /* for what follows, which the workers add to */
-	struct interner image_keys;
-	VECTOR(struct image *) images;
+	struct store own_store;
+	/* Under the lock of the store that is used. */
+	bool has_added_images;
 	VECTOR(struct elf_file *) spare_files; /* those that turned out to be copies */
+
+	pthread_mutex_t mutex; /* for what follows, which the workers add to */
+
 	struct interner member_names;
 	VECTOR(perfsift_bytes) members;
-	atomic_size_t source_size, source_uses;
 };
+
+static inline struct store *store_of(struct catalog *catalog)
+{
+	/* A pack is read with nothing but what it holds. */
+	return catalog->options.store && !catalog->recording->pack.has_files ? catalog->options.store :
+									       &catalog->own_store;
+}
 
 /* Notes a build id that the recording gives by path. */
 void catalog_add_build_id(struct catalog *catalog, const struct perfsift_file_id *file);

@@ -191,12 +191,9 @@ static Dwarf_Addr address_of_line(Dwarf_Lines *lines, size_t index)
 	return address;
 }
 
-static struct source_frame find_line(struct unit *unit, struct probe *probe, struct source_chain *source)
+static size_t count_lines_up_to(Dwarf_Lines *lines, size_t count, struct probe *probe)
 {
-	Dwarf_Lines *lines;
-	size_t count, low = 0;
-	if (!probe_is_past(probe, unit->dropped_end) || dwarf_getsrclines(&unit->root, &lines, &count) != 0)
-		return (struct source_frame){ 0 };
+	size_t low = 0;
 	for (size_t high = count; low < high;) {
 		size_t middle = (low + high) / 2;
 		if (probe_is_past(probe, address_of_line(lines, middle)))
@@ -204,6 +201,16 @@ static struct source_frame find_line(struct unit *unit, struct probe *probe, str
 		else
 			high = middle;
 	}
+	return low;
+}
+
+static struct source_frame find_line(struct unit *unit, struct probe *probe, struct source_chain *source)
+{
+	Dwarf_Lines *lines;
+	size_t count;
+	if (!probe_is_past(probe, unit->dropped_end) || dwarf_getsrclines(&unit->root, &lines, &count) != 0)
+		return (struct source_frame){ 0 };
+	size_t low = count_lines_up_to(lines, count, probe);
 	Dwarf_Line *line = low ? dwarf_onesrcline(lines, low - 1) : NULL;
 	bool is_end = true;
 	int number = 0;
@@ -265,6 +272,23 @@ void debug_info_find(struct debug_info *info, struct probe *probe, bool wants_li
 	}
 	frame.first_line = wants_lines ? first_line_of(scope) : 0;
 	vector_push(&source->frames, frame);
+}
+
+u64 debug_info_prologue_end(struct debug_info *info, u64 start)
+{
+	enum { MOST_LINES = 64 };
+	u32 range = range_at(&info->ranges, &(struct probe){ start });
+	Dwarf_Lines *lines;
+	size_t count;
+	if (range == NO_RANGE ||
+	    dwarf_getsrclines(&info->units.items[range_source(&info->ranges, range)].root, &lines, &count) != 0)
+		return 0;
+	size_t first = count_lines_up_to(lines, count, &(struct probe){ start - 1 });
+	bool is_end = false;
+	for (size_t i = first; i < MIN(count, first + MOST_LINES); i++)
+		if (dwarf_lineprologueend(dwarf_onesrcline(lines, i), &is_end) == 0 && is_end)
+			return address_of_line(lines, i);
+	return 0;
 }
 
 const char *describe_faults(struct debug_faults faults)

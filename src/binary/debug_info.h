@@ -30,6 +30,8 @@ struct debug_info *debug_info_open(const struct binary *binary, const struct elf
 void debug_info_close(struct debug_info *info);
 /* Appends nothing if the address is not described. */
 void debug_info_find(struct debug_info *info, struct probe *probe, bool wants_lines, struct source_chain *source);
+/* As image_prologue_end(). */
+u64 debug_info_prologue_end(struct debug_info *info, u64 start);
 /* Roughly how much memory it holds. */
 size_t debug_info_size(const struct debug_info *info);
 

@@ -45,18 +45,25 @@ static void load_symbols(struct image *image)
 static struct image *find_or_add_image(struct binary *binary, struct elf_file *file)
 {
 	struct catalog *catalog = binary->catalog;
+	struct store *store = store_of(catalog);
+	const struct stat *status = &file->inode.status;
 	/* A stripped copy has the build id of the whole one, but not its size. */
-	u64 key[] = { hash_bytes(&file->build_id, sizeof(file->build_id)), file->content.count,
-		      file->build_id.size ? 0 : binary->id };
-	LOCK_SCOPE(&catalog->mutex);
-	u32 index = intern(&catalog->image_keys, key, sizeof(key));
-	if (index == catalog->images.count) {
-		vector_push(&catalog->images, NEW(struct image));
-		*catalog->images.items[index] = (struct image){ binary, file };
+	u64 key[5] = { hash_bytes(&file->build_id, sizeof(file->build_id)), file->content.count };
+	if (!file->build_id.size) {
+		key[2] = status->st_ino ? status->st_ino : (uintptr_t)binary;
+		key[3] = status->st_dev;
+		key[4] = hash_bytes(&status->st_mtim, sizeof(status->st_mtim));
+	}
+	LOCK_SCOPE(&store->mutex);
+	u32 index = intern(&store->image_keys, key, sizeof(key));
+	if (index == store->images.count) {
+		vector_push(&store->images, NEW(struct image));
+		*store->images.items[index] = (struct image){ binary, file };
+		catalog->has_added_images = true;
 	} else {
 		vector_push(&catalog->spare_files, file);
 	}
-	return catalog->images.items[index];
+	return store->images.items[index];
 }
 
 struct image *image_of(struct binary *binary, struct elf_file *file)

@@ -43,4 +43,6 @@ const struct elf_file *image_dwarf_file(struct image *image);
 void image_find_source(struct image *image, struct probe *probe, bool wants_lines, struct source_chain *source);
 /* Whether that would now have to wait for another thread. */
 bool image_is_busy(struct image *image);
+/* The first address from `start` on that its source lines mark as the end of a prologue, if it is near; else 0. */
+u64 image_prologue_end(struct image *image, u64 start);
 struct unwind_rule image_find_rule(struct image *image, struct probe *probe, struct arena *arena);

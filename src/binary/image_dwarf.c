@@ -16,16 +16,16 @@ static size_t memory_budget(const struct catalog *catalog)
 static void account_for_source(struct image *image)
 {
 	size_t size = image->source ? debug_info_size(image->source) : 0;
-	image->binary->catalog->source_size += size - image->source_size;
+	store_of(image->binary->catalog)->source_size += size - image->source_size;
 	image->source_size = size;
 }
 
 /* The one that has gone unused longest, other than `busy`, with its lock held; or NULL. */
-static struct image *lock_idlest(struct catalog *catalog, const struct image *busy)
+static struct image *lock_idlest(struct store *store, const struct image *busy)
 {
-	LOCK_SCOPE(&catalog->mutex);
+	LOCK_SCOPE(&store->mutex);
 	struct image *idlest = NULL;
-	FOR_EACH (image, &catalog->images)
+	FOR_EACH (image, &store->images)
 		if (*image != busy && (*image)->last_use && (!idlest || (*image)->last_use < idlest->last_use))
 			idlest = *image;
 	return idlest && pthread_mutex_trylock(&idlest->source_mutex) == 0 ? idlest : NULL;
@@ -34,8 +34,9 @@ static struct image *lock_idlest(struct catalog *catalog, const struct image *bu
 static void make_room(struct catalog *catalog, const struct image *busy)
 {
 	/* A pack is written from the files that are open. */
-	for (struct image *idlest; !catalog->options.notes_files && catalog->source_size > memory_budget(catalog) &&
-				   (idlest = lock_idlest(catalog, busy));) {
+	for (struct image *idlest; !catalog->options.notes_files &&
+				   store_of(catalog)->source_size > memory_budget(catalog) &&
+				   (idlest = lock_idlest(store_of(catalog), busy));) {
 		debug_info_close(MOVE(idlest->source));
 		account_for_source(idlest);
 		idlest->last_use = 0;
@@ -48,27 +49,49 @@ bool image_is_busy(struct image *image)
 	return pthread_mutex_trylock(&image->source_mutex) != 0 || pthread_mutex_unlock(&image->source_mutex) != 0;
 }
 
-void image_find_source(struct image *image, struct probe *probe, bool wants_lines, struct source_chain *source)
+/* These two go around each use of `source`, with the image's lock held. */
+static bool open_source(struct image *image, const struct elf_file *debug)
 {
-	struct catalog *catalog = image->binary->catalog;
-	const struct elf_file *debug = image_dwarf_file(image);
-	if (!debug)
-		return;
-	LOCK_SCOPE(&image->source_mutex);
 	if (!image->source && !image->has_no_source)
 		image->source = debug_info_open(image->binary, image->file, debug);
 	image->has_no_source = !image->source;
-	if (!image->source)
-		return;
-	debug_info_find(image->source, probe, wants_lines, source);
+	return image->source;
+}
+
+static void note_use_of_source(struct image *image)
+{
+	struct catalog *catalog = image->binary->catalog;
 	struct debug_faults faults = debug_info_faults(image->source);
 	faults.missing_split_units = MAX(faults.missing_split_units, image->faults.missing_split_units);
 	image->faults = faults;
-	image->last_use = ++catalog->source_uses;
+	image->last_use = ++store_of(catalog)->source_uses;
 	if (debug_info_size(image->source) != image->source_size) {
 		account_for_source(image);
 		make_room(catalog, image);
 	}
+}
+
+void image_find_source(struct image *image, struct probe *probe, bool wants_lines, struct source_chain *source)
+{
+	const struct elf_file *debug = image_dwarf_file(image);
+	if (!debug)
+		return;
+	LOCK_SCOPE(&image->source_mutex);
+	if (!open_source(image, debug))
+		return;
+	debug_info_find(image->source, probe, wants_lines, source);
+	note_use_of_source(image);
+}
+
+u64 image_prologue_end(struct image *image, u64 start)
+{
+	const struct elf_file *debug = image_dwarf_file(image);
+	LOCK_SCOPE(&image->source_mutex);
+	if (!debug || !open_source(image, debug))
+		return 0;
+	u64 end = debug_info_prologue_end(image->source, start);
+	note_use_of_source(image);
+	return end;
 }
 
 /* The dynamic linker's entry point has no rule to say that it is the outermost frame, and no size. */

@@ -32,9 +32,12 @@ bool kallsyms_parse(struct kallsyms *kallsyms)
 
 void kallsyms_free(struct kallsyms *kallsyms)
 {
-	file_unload(&kallsyms->text);
-	ranges_free(&kallsyms->kernel);
-	ranges_free(&kallsyms->modules);
+	if (!kallsyms->is_borrowed) {
+		file_unload(&kallsyms->text);
+		ranges_free(&kallsyms->kernel);
+		ranges_free(&kallsyms->modules);
+	}
+	*kallsyms = (struct kallsyms){ 0 };
 }
 
 struct kallsyms_entry kallsyms_entry(const struct kallsyms *kallsyms, const struct ranges *table, u32 index)

@@ -9,6 +9,7 @@
 struct kallsyms {
 	struct file_content text;
 	struct ranges kernel, modules; /* without sizes; the source is the offset of the symbol's type letter */
+	bool is_borrowed;
 };
 
 struct kallsyms_entry {

@@ -35,13 +35,19 @@ static bool has_recorded_size(const struct binary *binary, const struct kernel *
 }
 
 /* For `path`, NULL means the pack's. */
+static bool load_kallsyms(struct catalog *catalog, const char *path, struct member member, struct kallsyms *kallsyms)
+{
+	*kallsyms = (struct kallsyms){ 0 };
+	return path ? store_lend_kallsyms(store_of(catalog), path, kallsyms) :
+		      packed_content(catalog, member, &kallsyms->text) && kallsyms_parse(kallsyms);
+}
+
 static bool try_kallsyms(struct binary *binary, struct kernel *kernel, const char *path, bool must_fit)
 {
 	struct file_content *text = &kernel->kallsyms.text;
 	struct member member = binary_member(binary, "kallsyms");
 	u64 anchor = binary->anchor;
-	if (!(path ? file_load(path, text) : packed_content(binary->catalog, member, text)) ||
-	    !kallsyms_parse(&kernel->kallsyms))
+	if (!load_kallsyms(binary->catalog, path, member, &kernel->kallsyms))
 		return false;
 	bool is_placed = !binary->anchor || kallsyms_address(&kernel->kallsyms, kernel_anchor_name(binary), &anchor);
 	kernel->slide = binary->anchor - anchor;
@@ -267,8 +273,7 @@ const struct kallsyms *live_kallsyms(struct catalog *catalog)
 	if (once_begin(&kernel->has_live)) {
 		struct member member = binary_member(catalog->kernel, "modules");
 		bool is_running = !is_packed(catalog) && (kernel->is_running || is_from_running_kernel(catalog));
-		if ((is_running ? file_load(LIVE_KALLSYMS, text) : packed_content(catalog, member, text)) &&
-		    kallsyms_parse(&kernel->live))
+		if (load_kallsyms(catalog, is_running ? LIVE_KALLSYMS : NULL, member, &kernel->live))
 			note_content(catalog, member, text->bytes, text->size);
 		once_end(&kernel->has_live);
 	}

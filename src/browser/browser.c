@@ -32,7 +32,7 @@ struct browser {
 	MAP(struct graph) graphs; /* by the row's address */
 	struct buffer filter;
 	const struct row *thread, *binary; /* only rows that have the same are shown */
-	size_t widths[KEY_COUNT];
+	size_t widths[MOST_KEYS];
 };
 
 static void put_value(struct buffer *out, const struct row *row, enum sort_key key)
@@ -167,7 +167,7 @@ static void measure_columns(struct browser *browser)
 	const struct report_options *options = &browser->report->options;
 	AUTO(buffer_free) struct buffer text = { 0 };
 	for (size_t i = 0; i + 1 < options->key_count; i++) {
-		browser->widths[i] = strlen(sort_key_name(options->keys[i]));
+		browser->widths[i] = strlen(sort_key_name(options, options->keys[i]));
 		FOR_EACH (row, &browser->report->rows) {
 			text.size = 0;
 			put_value(&text, row, options->keys[i]);
@@ -181,7 +181,7 @@ static void draw(struct browser *browser, const char *help)
 	const struct report_options *options = &browser->report->options;
 	AUTO(buffer_free) struct buffer title = { 0 };
 	AUTO(buffer_free) struct buffer heading = { 0 };
-	put_format(&title, " %s: %" PRIu64 " samples of %s", base_name(browser->report->profile->recording->name),
+	put_format(&title, " %s: %" PRIu64 " samples of %s", base_name(browser->report->profile->name),
 		   browser->table->total.samples, browser->table->event->name);
 	if (browser->thread)
 		put_format(&title, ", thread %s",
@@ -192,7 +192,7 @@ static void draw(struct browser *browser, const char *help)
 		put_format(&title, ", filter %s", buffer_string(&browser->filter));
 	put_string(&heading, browser->table->has_children ? " children    self" : "     self");
 	for (size_t i = 0; i < options->key_count; i++)
-		put_format(&heading, "  %-*s", (int)browser->widths[i], sort_key_name(options->keys[i]));
+		put_format(&heading, "  %-*s", (int)browser->widths[i], sort_key_name(options, options->keys[i]));
 	draw_list(&browser->list, buffer_string(&title), buffer_string(&heading), help);
 }
 
@@ -219,6 +219,8 @@ static const char *act(struct browser *browser, int key)
 	if (key == 'a' && entry)
 		return browse_annotation(report, browser->table, entry->row) ?
 			       HELP :
+		       report->profile->own_frames || report->profile->has_durations ?
+			       "Only the samples of one recording can be annotated." :
 			       "It has no samples of its own in a known function.";
 	if (key == '\t') {
 		browser->table =

@@ -30,13 +30,13 @@ static struct error *run(struct invocation *invocation)
 {
 	const char *symbol = ((struct settings *)invocation->settings)->symbol;
 	AUTO(profile_free) struct profile profile = { 0 };
-	TRY(build_profile(invocation->session, WITH_PLACES, &profile));
+	TRY(build_profile(invocation->session, WITH_PLACES, &profile, &invocation->findings));
 	size_t event = choose_event(&profile, &invocation->findings);
 	if (profile.events.count && put_annotations(&invocation->sink.buffer, &profile, event, symbol, NULL))
 		return NULL;
 	return error_new("%s: no sample%s%s is in a function called '%s'; `perfsift report --sort symbol` lists them",
-			 profile.recording->name, profile.events.count ? " of " : "",
-			 profile.events.count ? profile.recording->events.list[event]->info.name : "", symbol);
+			 profile.name, profile.events.count ? " of " : "",
+			 profile.events.count ? profile.events.items[event].event->name : "", symbol);
 }
 
 const struct command annotate_command = {

@@ -3,16 +3,23 @@
 
 #include "analysis/findings.h"
 #include "analysis/profile.h"
-#include "base/sink.h"
+#include "output/sheet_output.h"
 
 /* What the options that commands share have asked for, and what the command then works with. */
 struct invocation {
+	const struct command *command;
 	struct session_options options;
 	const char *output;
+	enum table_format format;
+	double least_percent; /* of a row */
 	struct session *session;
 	struct sink sink;
 	struct findings findings;
-	string_vector inputs; /* if there are several */
+	string_vector inputs; /* if there may be several */
+	struct store store; /* and what they share */
+	VECTOR(struct session *) retired;
+	bool reads_folded;
+	unsigned time_details; /* OF_WALL_TIME, OF_OFF_CPU_TIME or 0 */
 	struct buffer summary; /* for a person, once all has gone well */
 	char **words; /* a program and its arguments, or NULL */
 	bool is_done; /* by `prepare` */
@@ -35,13 +42,13 @@ struct flag {
 };
 
 struct flag_group {
-	const char *title; /* NULL if none is listed */
+	const char *title; /* NULL to go on under the last */
 	const struct flag *flags;
 	size_t count;
 	bool is_shared; /* offsets are in the invocation, and not in the settings */
 };
 
-enum { MOST_FLAG_GROUPS = 8 };
+enum { MOST_FLAG_GROUPS = 10 };
 
 struct command {
 	const char *name, *alias;
@@ -60,6 +67,7 @@ struct command {
 	struct error *(*run)(struct invocation *invocation);
 	/* Last of all, even if nothing else was called. May be NULL. */
 	void (*finish)(struct invocation *invocation, bool has_failed);
+	bool takes_many; /* recordings, which `run` opens itself */
 	bool takes_program; /* in place of a recording */
 	bool streams; /* it writes while it reads */
 	bool takes_single_dashes; /* before long options too, as the tool that it stands in for does */
@@ -67,18 +75,21 @@ struct command {
 
 extern const struct command report_command, script_command, export_command, info_command, dump_command, doctor_command,
 	pack_command, trace_command, run_command, attach_command, bolt_command, autofdo_command, flame_command,
-	annotate_command, diff_command;
-extern const struct flag_group filter_flags, name_flags, general_flags, output_flags, trace_flags, bare_trace_flags;
+	annotate_command, diff_command, latency_command, timehist_command, wakeups_command, mem_command,
+	branches_command;
+extern const struct flag_group filter_flags, name_flags, general_flags, output_flags, profile_flags, table_flags,
+	limited_table_flags, trace_flags, bare_trace_flags;
 /* Parts of those. */
-extern const struct flag_group thread_filter_flags, code_search_flags, thread_count_flags, itrace_flags;
+extern const struct flag_group thread_filter_flags, code_search_flags, thread_count_flags, itrace_flags,
+	sched_filter_flags, short_id_flags;
 
-/* Events are never summed, so the first that has samples is taken. */
-size_t choose_event(const struct profile *profile, struct findings *findings);
+/* For `branches` and `report -b`. `keys` may be NULL. */
+struct error *show_branches(struct invocation *invocation, const char *keys, bool is_report, bool is_quiet);
+/* Has the summary say that the output is a page. */
+void suggest_browser(struct invocation *invocation);
 bool is_same_file(const char *a, const char *b);
 /* A line on standard error. */
 void say(const char *message);
-/* Closes the session, and opens another with the same options. */
-struct error *open_next_recording(struct invocation *invocation, const char *path);
 
 /* Sets `wants_help` and stops if it meets --help. */
 struct error *parse_flags(const struct command *command, int argc, char **argv, struct invocation *invocation,

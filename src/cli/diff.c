@@ -1,5 +1,5 @@
 #include "base/text.h"
-#include "cli/command.h"
+#include "cli/inputs.h"
 #include "output/changes.h"
 #include "output/flame/flame.h"
 
@@ -49,11 +49,11 @@ static struct error *read_side(struct invocation *invocation, enum side side, st
 	TRY(open_next_recording(invocation, path));
 	AUTO(profile_free) struct profile profile = { 0 };
 	TRY(build_profile(invocation->session, BY_COMM | WITH_ORDER | (wants_picture(invocation) ? BY_STACK : 0),
-			  &profile));
+			  &profile, &invocation->findings));
 	if (!profile.stacks.count)
 		return error_new("%s: it has no samples to compare", path);
 	size_t event = choose_event(&profile, &invocation->findings);
-	const char *name = profile.recording->events.list[event]->info.name;
+	const char *name = profile.events.items[event].event->name;
 	if (side == AFTER && !equal(name, settings->event))
 		add_warning(&invocation->findings, "%s is being compared with %s; --event picks one that both have",
 			    settings->event, name);

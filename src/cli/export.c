@@ -1,4 +1,4 @@
-#include "cli/command.h"
+#include "cli/inputs.h"
 #include "output/export/folded.h"
 #include "output/export/formats.h"
 
@@ -43,23 +43,6 @@ static const struct flag flags[] = {
 	  offsetof(struct settings, skips_lines) },
 };
 
-size_t choose_event(const struct profile *profile, struct findings *findings)
-{
-	AUTO(buffer_free) struct buffer others = { 0 };
-	const struct perfsift_event *chosen = NULL;
-	for (size_t i = 0; i < profile->events.count; i++) {
-		const struct perfsift_event *event = &profile->recording->events.list[i]->info;
-		if (profile->events.items[i].kept.samples && chosen)
-			put_format(&others, "%s%s", others.size ? ", " : "", event->name);
-		else if (profile->events.items[i].kept.samples)
-			chosen = event;
-	}
-	if (chosen && others.size)
-		add_warning(findings, "only %s was used; --event picks one of the others: %s", chosen->name,
-			    buffer_string(&others));
-	return chosen ? chosen->index : 0;
-}
-
 static void write_in_sequence(struct invocation *invocation, const struct profile *profile, size_t event)
 {
 	const struct settings *settings = invocation->settings;
@@ -67,9 +50,9 @@ static void write_in_sequence(struct invocation *invocation, const struct profil
 	build_sequence(&sequence);
 	enum compression kind = settings->format == PPROF ? COMPRESS_GZIP : compression_by_name(invocation->sink.name);
 	AUTO(compressor_finish)
-	struct compressor compressor = { &invocation->sink, kind, session_thread_count(invocation->session) };
-	formats[settings->format].write(&(struct export){
-		&sequence, &compressor, &profile->recording->events.list[event]->info, settings->counts_samples });
+	struct compressor compressor = { &invocation->sink, kind, thread_count_of(&invocation->options) };
+	formats[settings->format].write(&(struct export){ &sequence, &compressor, profile->events.items[event].event,
+							  settings->counts_samples });
 }
 
 static struct error *prepare(struct invocation *invocation)
@@ -84,15 +67,18 @@ static struct error *prepare(struct invocation *invocation)
 static struct error *run(struct invocation *invocation)
 {
 	const struct settings *settings = invocation->settings;
-	AUTO(profile_free) struct profile profile = { 0 };
-	TRY(build_profile(invocation->session,
-			  formats[settings->format].details & ~(settings->skips_lines ? BY_LINE : 0), &profile));
+	unsigned details = formats[settings->format].details & ~(settings->skips_lines ? BY_LINE : 0);
+	/* Ids and times mean something only within their recording. */
+	AUTO(profile_free)
+	struct profile profile = { { (const char *[]){ "file" },
+				     details & WITH_SAMPLES && invocation->inputs.count > 1 } };
+	TRY(read_profile(invocation, details, &profile));
 	size_t event = formats[settings->format].has_one_event ? choose_event(&profile, &invocation->findings) : 0;
 	if (settings->format == FOLDED)
 		write_folded(&invocation->sink, &profile, event, settings->counts_samples);
 	else if (profile.events.count)
 		write_in_sequence(invocation, &profile, event);
-	explain_missing_samples(invocation->session, &invocation->findings);
+
 	return NULL;
 }
 
@@ -102,9 +88,10 @@ const struct command export_command = {
 	.examples = "  perfsift export --format folded | flamegraph.pl >flame.svg\n"
 		    "  perfsift export --format pprof -o cpu.pb.gz\n"
 		    "  perfsift export --format folded --event page-faults --weight samples -o faults.folded\n",
-	.groups = { &(const struct flag_group){ "Options", flags, COUNT_OF(flags) }, &filter_flags, &name_flags,
-		    &trace_flags, &general_flags },
+	.groups = { &(const struct flag_group){ "Options", flags, COUNT_OF(flags) }, &profile_flags, &filter_flags,
+		    &name_flags, &trace_flags, &general_flags },
 	.settings_size = sizeof(struct settings),
 	.prepare = prepare,
 	.run = run,
+	.takes_many = true,
 };

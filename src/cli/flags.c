@@ -72,6 +72,8 @@ static struct error *apply_flag(const struct known_flag *known, struct invocatio
 
 struct error *parse_input(struct invocation *invocation, const struct flag *flag, char *path)
 {
+	if (invocation->command->takes_many)
+		return add_input(invocation, flag, path);
 	if (invocation->options.path)
 		return error_usage("there are two recordings, '%s' and '%s'; give one", invocation->options.path, path);
 	invocation->options.path = path;
@@ -192,9 +194,14 @@ static void put_flag_help(struct buffer *out, const struct flag *flag)
 void put_command_help(struct buffer *out, const struct command *command)
 {
 	put_format(out, "Usage: perfsift %s [OPTIONS] %s\n\n%s.\n", command->name,
-		   command->usage ? command->usage : "[FILE]", command->summary);
+		   command->usage      ? command->usage :
+		   command->takes_many ? "[FILE...]" :
+					 "[FILE]",
+		   command->summary);
 	if (!command->usage)
 		put_string(out, "FILE is perf.data if it is left out, and - is standard input.\n");
+	if (command->takes_many)
+		put_string(out, "Several files, or folders of them, make one result.\n");
 	if (command->takes_single_dashes)
 		put_string(out, "Options may have one dash or two.\n");
 	for (const struct flag_group *const *group = command->groups; *group; group++) {

@@ -1,8 +1,7 @@
 #include "output/flame/flame.h"
 
 #include "base/text.h"
-#include "cli/command.h"
-#include "output/escape.h"
+#include "cli/inputs.h"
 
 struct settings {
 	const char *title;
@@ -20,11 +19,13 @@ static void set_defaults(struct invocation *invocation)
 static struct error *run(struct invocation *invocation)
 {
 	const struct settings *settings = invocation->settings;
-	const char *title = settings->title ? settings->title : base_name(invocation->options.path);
+
 	bool is_picture = ends_with(invocation->output, ".svg");
 	AUTO(profile_free) struct profile profile = { 0 };
-	TRY(build_profile(invocation->session,
-			  is_picture ? BY_COMM | BY_STACK | WITH_ORDER : SEQUENCE_DETAILS | WITH_SAMPLES, &profile));
+	unsigned details = is_picture || needs_merging(invocation) ? BY_COMM | BY_STACK | WITH_ORDER :
+								     SEQUENCE_DETAILS | WITH_SAMPLES;
+	TRY(read_profile(invocation, details, &profile));
+	const char *title = settings->title ? settings->title : base_name(profile.name);
 	AUTO(sequence_free) struct sequence sequence = { &profile };
 	build_sequence(&sequence);
 	if (is_picture)
@@ -32,12 +33,8 @@ static struct error *run(struct invocation *invocation)
 				NULL);
 	else
 		write_flame_page(&invocation->sink, &sequence, title);
-	explain_missing_samples(invocation->session, &invocation->findings);
-	if (!equal(invocation->output, "-")) {
-		put_string(&invocation->summary, "Open ");
-		put_printable(&invocation->summary, invocation->output);
-		put_string(&invocation->summary, " in a browser.\n");
-	}
+
+	suggest_browser(invocation);
 	return NULL;
 }
 
@@ -46,9 +43,10 @@ const struct command flame_command = {
 	.summary = "Writes a flame graph: a page to explore (flame.html), or with -o NAME.svg a picture",
 	.examples = "  perfsift flame\n"
 		    "  perfsift flame --comms postgres -o postgres.svg\n",
-	.groups = { &(const struct flag_group){ "Options", flags, COUNT_OF(flags) }, &filter_flags, &name_flags,
-		    &trace_flags, &general_flags },
+	.groups = { &(const struct flag_group){ "Options", flags, COUNT_OF(flags) }, &profile_flags, &filter_flags,
+		    &name_flags, &trace_flags, &general_flags },
 	.settings_size = sizeof(struct settings),
 	.set_defaults = set_defaults,
 	.run = run,
+	.takes_many = true,
 };

@@ -1,7 +1,7 @@
 /* Picks the command, runs it, and turns what happened into messages and an exit status. */
 #include "base/file.h"
 #include "base/text.h"
-#include "cli/command.h"
+#include "cli/inputs.h"
 #include "cli/progress.h"
 #include "output/escape.h"
 
@@ -10,10 +10,15 @@
 
 enum exit_status { EXIT_DONE, EXIT_FAILED, EXIT_USAGE, EXIT_DAMAGED };
 
-static const struct command *const commands[] = { &report_command, &flame_command,  &annotate_command, &diff_command,
-						  &script_command, &export_command, &info_command,     &dump_command,
-						  &doctor_command, &pack_command,   &trace_command,    &run_command,
-						  &attach_command, &bolt_command,   &autofdo_command };
+/* A thousand recordings could have as many. */
+enum { MOST_WARNINGS = 50 };
+
+static const struct command *const commands[] = {
+	&report_command,   &flame_command,   &annotate_command, &diff_command,	  &script_command,
+	&export_command,   &latency_command, &timehist_command, &wakeups_command, &mem_command,
+	&branches_command, &info_command,    &dump_command,	&doctor_command,  &pack_command,
+	&trace_command,	   &run_command,     &attach_command,	&bolt_command,	  &autofdo_command
+};
 
 static void say_with(const char *message, const char *suffix)
 {
@@ -29,11 +34,20 @@ void say(const char *message)
 	say_with(message, "");
 }
 
+void suggest_browser(struct invocation *invocation)
+{
+	if (equal(invocation->output, "-"))
+		return;
+	put_string(&invocation->summary, "Open ");
+	put_printable(&invocation->summary, invocation->output);
+	put_string(&invocation->summary, " in a browser.\n");
+}
+
 static void put_overview(struct buffer *out)
 {
 	put_string(out, "Usage: perfsift COMMAND [OPTIONS] [FILE]\n\nReads what `perf record` wrote.\n\nCommands:\n");
 	for (size_t i = 0; i < COUNT_OF(commands); i++)
-		put_format(out, "  %-8s %s\n", commands[i]->name, commands[i]->summary);
+		put_format(out, "  %-15s %s\n", commands[i]->name, commands[i]->summary);
 	put_string(out, "\nExamples:\n"
 			"  perf record -g ./program && perfsift report\n"
 			"  perfsift report --help\n"
@@ -73,28 +87,21 @@ static bool has_room_for_progress(const struct command *command, const struct in
 					 (fstat(STDOUT_FILENO, &output) == 0 && S_ISREG(output.st_mode)));
 }
 
-struct error *open_next_recording(struct invocation *invocation, const char *path)
-{
-	if (invocation->session)
-		gather_findings(invocation->session, &invocation->findings);
-	session_close(&invocation->session);
-	if (invocation->output && is_same_file(invocation->output, path))
-		return error_usage("the output, %s, is the recording itself", invocation->output);
-	invocation->options.path = path;
-	return session_open(&invocation->options, &invocation->session);
-}
-
 static struct error *carry_out(const struct command *command, struct invocation *invocation)
 {
 	if (has_room_for_progress(command, invocation)) {
 		invocation->options.on_progress = progress_update;
 		invocation->options.progress_context = ARENA_NEW(&invocation->arena, struct progress);
 	}
-	TRY(open_next_recording(invocation, invocation->options.path ? invocation->options.path : "perf.data"));
+	if (command->takes_many)
+		TRY(list_inputs(invocation));
+	else
+		TRY(open_next_recording(invocation, invocation->options.path ? invocation->options.path : "perf.data"));
 	TRY(sink_open(&invocation->sink, invocation->output));
 	TRY(command->run(invocation));
 	TRY(sink_commit(&invocation->sink));
-	gather_findings(invocation->session, &invocation->findings);
+	if (invocation->session)
+		gather_findings(invocation->session, &invocation->findings);
 	return NULL;
 }
 
@@ -130,12 +137,29 @@ static const struct command *command_named(const char *name)
 	return NULL;
 }
 
+/* A second word may follow options, as in `sched -i FILE latency`. It is then taken out of the arguments. */
+static const struct command *take_command(int *argc, char **argv)
+{
+	const struct command *alone = *argc > 1 ? command_named(argv[1]) : NULL;
+	for (int i = 2; i < (alone ? MIN(*argc, 3) : *argc); i++) {
+		AUTO_FREE char *name = format_string("%s %s", argv[1], argv[i]);
+		const struct command *command = command_named(name);
+		if (command) {
+			memmove(argv + i, argv + i + 1, ((*argc)-- - i) * sizeof(*argv));
+			return command;
+		}
+	}
+	return alone;
+}
+
 static struct error *answer_without_command(int argc, char **argv)
 {
 	struct buffer text = { 0 };
-	const struct command *topic = argc > 2 ? command_named(argv[2]) : NULL;
+	const struct command *topic = take_command(&(int){ argc - 1 }, argv + 1);
 	if (argc < 2)
 		return error_usage("a command is needed, as in `perfsift report`");
+	if (equal(argv[1], "sched"))
+		return error_usage("sched needs a second word: latency, timehist or wakeups");
 	if (equal(argv[1], "--version") || equal(argv[1], "version"))
 		put_string(&text, "perfsift " PERFSIFT_VERSION "\n");
 	else if (!equal(argv[1], "--help") && !equal(argv[1], "-h") && !equal(argv[1], "help"))
@@ -160,8 +184,12 @@ static enum exit_status report_error(struct error *error, const struct command *
 static int report_findings(const struct invocation *invocation)
 {
 	const struct findings *findings = &invocation->findings;
-	FOR_EACH (warning, &findings->warnings)
-		say(*warning);
+	for (size_t i = 0; i < MIN(findings->warnings.count, MOST_WARNINGS); i++)
+		say(findings->warnings.items[i]);
+	if (findings->warnings.count > MOST_WARNINGS)
+		say_with("there are more warnings than these", "; each recording alone shows its own");
+	FOR_EACH (damage, &findings->earlier_damage)
+		say(*damage);
 	if (findings->damage)
 		say(findings->damage);
 	write_all(STDERR_FILENO, invocation->summary.bytes, invocation->summary.size);
@@ -172,9 +200,9 @@ static void invocation_free(struct invocation *invocation)
 {
 	sink_close(&invocation->sink);
 	findings_free(&invocation->findings);
-	session_close(&invocation->session);
+	close_inputs(invocation);
 	filter_free(&invocation->options.filter);
-	vector_free(&invocation->inputs);
+
 	buffer_free(&invocation->summary);
 	arena_free(&invocation->arena);
 }
@@ -187,8 +215,8 @@ int main(int argc, char **argv)
 	signal(SIGBUS, on_bus_error);
 	/* Through a link, as distributions name it with or without a version, it is that command alone. */
 	int skipped = !argc || !starts_with(base_name(argv[0]), bolt_command.alias);
-	const struct command *command = !skipped ? &bolt_command : argc > 1 ? command_named(argv[1]) : NULL;
-	AUTO(invocation_free) struct invocation invocation = { 0 };
+	const struct command *command = !skipped ? &bolt_command : take_command(&argc, argv);
+	AUTO(invocation_free) struct invocation invocation = { command };
 	struct error *error = command ? invoke(command, argc - skipped, argv + skipped, &invocation) :
 					answer_without_command(argc, argv);
 	int status = error ? (int)report_error(error, command) : report_findings(&invocation);

@@ -1,7 +1,7 @@
 /* `bolt` and `autofdo`: one way from recordings to counts in binaries, and a file of each kind from those. */
 #include "analysis/pgo/preaggregated.h"
 #include "base/text.h"
-#include "cli/command.h"
+#include "cli/inputs.h"
 #include "output/escape.h"
 #include "output/pgo/profiles.h"
 
@@ -66,7 +66,8 @@ static struct error *parse_switch(struct invocation *invocation, const struct fl
 	}
 
 static const struct flag shared[] = {
-	{ "perfdata", 'p', "FILE", "a recording (default: perf.data); several make one profile", add_input },
+	{ "perfdata", 'p', "FILE", "a recording (default: perf.data), or a folder of them; several make one profile",
+	  add_input },
 	{ "input", 'i', "FILE", NULL, add_input },
 	{ "output", 'o', "FILE", "the profile; for several binaries, a directory for them", parse_output },
 	SWITCH("nl", "use plain samples, for a recording without branch stacks; also -ba",
@@ -99,6 +100,12 @@ static void set_defaults(struct invocation *invocation)
 	collection_ask_for_trace(&invocation->options.itrace);
 }
 
+static struct error *collect_recording(struct invocation *invocation, void *context)
+{
+	struct settings *settings = invocation->settings;
+	return collect(&settings->collection, invocation->session, &settings->targets);
+}
+
 static struct error *count_all(struct invocation *invocation)
 {
 	struct settings *settings = invocation->settings;
@@ -107,14 +114,12 @@ static struct error *count_all(struct invocation *invocation)
 	invocation->options.search.executable = settings->targets.all.items->path;
 	if (collection->wants_plain_samples && invocation->options.itrace.raw)
 		TRY(parse_itrace("i1000i", &invocation->options.itrace));
-	FOR_EACH (path, &invocation->inputs) {
-		if (collection->is_preaggregated) {
+	if (collection->is_preaggregated) {
+		FOR_EACH (path, &invocation->inputs)
 			TRY(read_preaggregated(*path, collection, settings->targets.all.items));
-			continue;
-		}
-		TRY(open_next_recording(invocation, *path));
-		TRY(collect(collection, invocation->session, &settings->targets));
+		return NULL;
 	}
+	TRY(use_recordings(invocation, collect_recording, NULL));
 	if (invocation->session)
 		gather_findings(invocation->session, &invocation->findings);
 	return NULL;
@@ -221,8 +226,7 @@ static struct error *make_profiles(struct invocation *invocation, enum format fo
 	settings->format = settings->format ? settings->format : format;
 	invocation->is_done = true;
 	TRY(check_targets(invocation));
-	if (!invocation->inputs.count)
-		vector_push(&invocation->inputs, "perf.data");
+	TRY(list_inputs(invocation));
 	TRY(count_all(invocation));
 	return settings->targets.all.count > 1 ?
 		       write_profiles(invocation) :

@@ -1,48 +1,56 @@
+#include "analysis/prologues.h"
 #include "base/text.h"
 #include "browser/browser.h"
-#include "cli/command.h"
+#include "cli/inputs.h"
 #include "output/report_output.h"
 #include "output/script/script.h"
 
 #include <ctype.h>
 #include <unistd.h>
 
-enum format { FORMAT_TEXT, FORMAT_CSV, FORMAT_JSON };
 enum choice { UNCHOSEN, CHOSEN_NO, CHOSEN_YES };
 
 struct settings {
 	struct report_options options;
 	struct report_layout layout;
-	int format;
+	char *keys;
 	enum choice children, from_callers;
-	bool wants_text, shows_header, shows_only_header, shows_full_header;
+	bool wants_branches, wants_prologues, wants_text, shows_header, shows_only_header, shows_full_header;
 };
 
-static struct error *add_sort_key(struct report_options *options, const struct flag *flag, const char *word)
+/* Whether a word that is no key is a label, only the recording can say. */
+static struct error *add_sort_key(struct report_options *options, const char *word)
 {
-	const char *names[KEY_COUNT];
-	for (int key = 0; key < KEY_COUNT; key++)
-		names[key] = sort_key_name(key);
-	int key;
-	TRY(parse_choice(flag,
-			 equal(word, "sym")  ? "symbol" :
-			 equal(word, "tgid") ? "pid" :
-					       word,
-			 names, KEY_COUNT, &key));
+	word = equal(word, "sym") ? "symbol" : equal(word, "tgid") ? "pid" : word;
+	enum sort_key key = 0;
+	while (key < KEY_COUNT + options->label_count && !equal(word, sort_key_name(options, key)))
+		key++;
+	if ((int)key == MOST_KEYS)
+		return error_usage("--sort takes no more than %d fields", MOST_LABELS);
+	if (key == KEY_COUNT + options->label_count)
+		options->labels[options->label_count++] = word;
 	if (!report_has_key(options, key))
 		options->keys[options->key_count++] = key;
 	return NULL;
 }
 
+/* Which keys there are depends on flags that may follow. */
 static struct error *parse_sort(struct invocation *invocation, const struct flag *flag, char *text)
 {
-	struct report_options *options = &((struct settings *)invocation->settings)->options;
+	struct settings *settings = invocation->settings;
+	settings->keys =
+		*text == '+' && settings->keys ? arena_format(&invocation->arena, "%s%s", settings->keys, text) : text;
+	return NULL;
+}
+
+static struct error *choose_sort_keys(struct report_options *options, char *text)
+{
 	if (*text != '+')
 		options->key_count = 0;
 	FOR_EACH_WORD (word, text, ", +")
 		/* The rows are sorted by that in any case. */
 		if (!equal(word, "overhead"))
-			TRY(add_sort_key(options, flag, word));
+			TRY(add_sort_key(options, word));
 	return options->key_count ? NULL : error_usage("--sort needs at least one key");
 }
 
@@ -84,14 +92,6 @@ static struct error *parse_graph(struct invocation *invocation, const struct fla
 	return NULL;
 }
 
-static struct error *parse_percent_limit(struct invocation *invocation, const struct flag *flag, char *text)
-{
-	struct report_options *options = &((struct settings *)invocation->settings)->options;
-	TRY(parse_percent(flag, text, &options->least_percent));
-	options->least_graph_percent = options->least_percent;
-	return NULL;
-}
-
 static struct error *parse_percentage(struct invocation *invocation, const struct flag *flag, char *text)
 {
 	int index;
@@ -100,17 +100,13 @@ static struct error *parse_percentage(struct invocation *invocation, const struc
 	return NULL;
 }
 
-static struct error *parse_format(struct invocation *invocation, const struct flag *flag, char *text)
-{
-	return parse_choice(flag, text, (const char *[]){ "text", "csv", "json" }, 3,
-			    &((struct settings *)invocation->settings)->format);
-}
-
 #define AT(member) offsetof(struct settings, member)
 
 static const struct flag flags[] = {
 	{ "sort", 's', "KEYS",
-	  "the columns: comm, pid, tid, cpu, dso, symbol, srcline, srcfile (default: comm,dso,symbol)", parse_sort },
+	  "the columns: comm, pid, tid, cpu, dso, symbol, srcline, srcfile, file, host, or a tracepoint's field "
+	  "(default: comm,dso,symbol)",
+	  parse_sort },
 	{ "children", 0, NULL, "count what a function calls toward it too (default for text, if there are stacks)",
 	  set_to_value, AT(children), CHOSEN_YES },
 	{ "no-children", 0, NULL, "count only a function's own samples", set_to_value, AT(children), CHOSEN_NO },
@@ -119,13 +115,16 @@ static const struct flag flags[] = {
 	  "period, count. Then the least percentage, and the most branches (default: graph,0.5)",
 	  parse_graph, .is_argument = is_graph_argument },
 	{ "inverted", 'G', NULL, "the same as -g caller", set_to_value, AT(from_callers), CHOSEN_YES },
-	{ "percent-limit", 0, "N", "leave out rows and branches under N percent", parse_percent_limit },
+
 	{ "percentage", 0, "BASE", "absolute: of all samples (default); relative: of those that the filters keep",
 	  parse_percentage },
 	{ "show-nr-samples", 'n', NULL, "add a column with the number of samples", NULL, AT(layout.shows_samples) },
 	{ "show-total-period", 0, NULL, "add a column with the period", NULL, AT(layout.shows_period) },
 	{ "full-source-path", 0, NULL, "print source files with their folders", NULL, AT(options.has_full_paths) },
-	{ "format", 0, "FORMAT", "text (default), csv or json", parse_format },
+	{ "branch-stack", 'b', NULL, "count the branches in branch stacks, by the keys of `perfsift branches`", NULL,
+	  AT(wants_branches) },
+	{ "no-branch-stack", .parse = ignore_flag },
+	{ "prologues", 0, NULL, "show the share of samples in each function's prologue", NULL, AT(wants_prologues) },
 	{ "stdio", 0, NULL, "print text, even on a terminal, where the default is a browser", NULL, AT(wants_text) },
 	{ "tui", .parse = ignore_flag },
 	{ "quiet", 'q', NULL, "leave out the comment lines", NULL, AT(layout.is_quiet) },
@@ -140,14 +139,24 @@ static void set_defaults(struct invocation *invocation)
 		(struct report_options){ .keys = { KEY_COMM, KEY_DSO, KEY_SYMBOL },
 					 .key_count = 3,
 					 .graph = GRAPH_ABSOLUTE,
-					 .least_graph_percent = 0.5 };
+					 .least_graph_percent = -1 };
+	invocation->least_percent = -1;
 }
 
 static struct error *prepare(struct invocation *invocation)
 {
 	struct settings *settings = invocation->settings;
 	struct report_options *options = &settings->options;
-	bool is_text = settings->format == FORMAT_TEXT;
+	bool is_text = invocation->format == TABLE_TEXT;
+	if (settings->wants_branches + settings->wants_prologues + !!invocation->time_details > 1)
+		return error_usage("-b, --prologues, --off-cpu and --wall are different reports; give one");
+	if (settings->keys && settings->wants_prologues)
+		return error_usage("--prologues has a row for each function, and takes no --sort");
+	if (settings->keys && !settings->wants_branches)
+		TRY(choose_sort_keys(options, settings->keys));
+	options->least_percent = invocation->least_percent;
+	if (options->least_graph_percent < 0)
+		options->least_graph_percent = options->least_percent < 0 ? 0.5 : options->least_percent;
 	invocation->options.search.wants_lines |= (report_details(options) & BY_LINE) != 0;
 	options->children = settings->children ? settings->children == CHOSEN_YES : is_text;
 	options->from_callers = settings->from_callers ? settings->from_callers == CHOSEN_YES : options->children;
@@ -163,37 +172,58 @@ static bool wants_browser(const struct invocation *invocation)
 	const struct settings *settings = invocation->settings;
 	const char *terminal = getenv("TERM");
 	return !settings->wants_text && !settings->shows_header && !settings->layout.is_quiet &&
-	       settings->format == FORMAT_TEXT && !invocation->output && tcgetpgrp(STDOUT_FILENO) == getpgrp() &&
+	       invocation->format == TABLE_TEXT && !invocation->output && tcgetpgrp(STDOUT_FILENO) == getpgrp() &&
 	       terminal && *terminal && !equal(terminal, "dumb");
+}
+
+static struct error *put_header(struct invocation *invocation, void *context)
+{
+	put_script_header(&invocation->sink.buffer, invocation->session->recording,
+			  ((struct settings *)invocation->settings)->shows_full_header);
+	return NULL;
+}
+
+static struct error *show_prologues(struct invocation *invocation)
+{
+	if (needs_merging(invocation))
+		return error_usage("--prologues takes one recording");
+	AUTO(profile_free) struct profile profile = { 0 };
+	AUTO(sheets_free) sheet_vector sheets = { 0 };
+	TRY(read_profile(invocation, WITH_PLACES, &profile));
+	tabulate_prologues(&profile, invocation->least_percent, &sheets);
+	write_sheets(&invocation->sink, &sheets, invocation->format,
+		     ((struct settings *)invocation->settings)->layout.is_quiet);
+	return NULL;
+}
+
+static struct error *show_report(struct invocation *invocation)
+{
+	static void (*const writers[])(struct sink *, const struct report *, const struct report_layout *) = {
+		[TABLE_TEXT] = write_report_text, [TABLE_CSV] = write_report_csv, [TABLE_JSON] = write_report_json
+	};
+	const struct settings *settings = invocation->settings;
+	const struct report_options *options = &settings->options;
+	AUTO(profile_free) struct profile profile = { { options->labels, options->label_count } };
+	bool is_browsed = wants_browser(invocation);
+	TRY(read_profile(invocation, report_details(options) | (is_browsed ? WITH_PLACES : 0), &profile));
+	AUTO(report_free) struct report report = { 0 };
+	build_report(&profile, options, &report);
+	if (is_browsed && report.tables.count)
+		return browse_report(&report);
+	writers[invocation->format](&invocation->sink, &report, &settings->layout);
+	return NULL;
 }
 
 static struct error *run(struct invocation *invocation)
 {
-	static void (*const writers[])(struct sink *, const struct report *, const struct report_layout *) = {
-		[FORMAT_TEXT] = write_report_text, [FORMAT_CSV] = write_report_csv, [FORMAT_JSON] = write_report_json
-	};
-	struct settings *settings = invocation->settings;
-	struct session *session = invocation->session;
+	const struct settings *settings = invocation->settings;
 	if (settings->shows_header || settings->shows_only_header)
-		put_script_header(&invocation->sink.buffer, session->recording, settings->shows_full_header);
+		TRY(use_recordings(invocation, put_header, NULL));
 	if (settings->shows_only_header)
 		return NULL;
-	if (report_has_key(&settings->options, KEY_CPU) &&
-	    !(events_sample_type(&session->recording->events) & PERF_SAMPLE_CPU))
-		add_warning(&invocation->findings, "%s: the samples have no CPU; record with --sample-cpu",
-			    session->recording->name);
-	AUTO(profile_free) struct profile profile = { 0 };
-	bool is_browsed = wants_browser(invocation);
-	TRY(build_profile(session, report_details(&settings->options) | (is_browsed ? WITH_PLACES : 0), &profile));
-	AUTO(report_free) struct report report = { 0 };
-	build_report(&profile, &settings->options, &report);
-	settings->layout.lost_samples = reader_lost_samples(&session->reader);
-	if (is_browsed && report.tables.count)
-		TRY(browse_report(&report));
-	else
-		writers[settings->format](&invocation->sink, &report, &settings->layout);
-	explain_missing_samples(session, &invocation->findings);
-	return NULL;
+	if (settings->wants_branches)
+		return show_branches(invocation, settings->keys, true, settings->layout.is_quiet);
+	return settings->wants_prologues ? show_prologues(invocation) : show_report(invocation);
 }
 
 const struct command report_command = {
@@ -202,10 +232,11 @@ const struct command report_command = {
 	.examples = "  perfsift report --percent-limit 1\n"
 		    "  perfsift report --no-children -g callee -n --sort dso,symbol\n"
 		    "  perfsift report --comms nginx --time 50%-100% --format csv -o nginx.csv\n",
-	.groups = { &(const struct flag_group){ "Options", flags, COUNT_OF(flags) }, &filter_flags, &name_flags,
-		    &trace_flags, &general_flags },
+	.groups = { &(const struct flag_group){ "Options", flags, COUNT_OF(flags) }, &limited_table_flags,
+		    &profile_flags, &filter_flags, &name_flags, &trace_flags, &general_flags },
 	.settings_size = sizeof(struct settings),
 	.set_defaults = set_defaults,
 	.prepare = prepare,
 	.run = run,
+	.takes_many = true,
 };

@@ -132,6 +132,27 @@ static struct error *parse_memory_limit(struct invocation *invocation, const str
 	return NULL;
 }
 
+static struct error *parse_format(struct invocation *invocation, const struct flag *flag, char *text)
+{
+	int format;
+	TRY(parse_choice(flag, text, (const char *[]){ "text", "csv", "json" }, 3, &format));
+	invocation->format = format;
+	return NULL;
+}
+
+static struct error *parse_percent_limit(struct invocation *invocation, const struct flag *flag, char *text)
+{
+	return parse_percent(flag, text, &invocation->least_percent);
+}
+
+static struct error *set_time_details(struct invocation *invocation, const struct flag *flag, char *argument)
+{
+	if (invocation->time_details & ~flag->value)
+		return error_usage("--wall has the time of --off-cpu in it; give one");
+	invocation->time_details = flag->value;
+	return NULL;
+}
+
 #define AT(member) offsetof(struct invocation, member)
 
 static const struct flag filters[] = {
@@ -139,13 +160,13 @@ static const struct flag filters[] = {
 	{ "pid", 0, "IDS", "only these processes, as in 100,200-210", parse_ids, AT(options.filter.pids) },
 	{ "tid", 0, "IDS", "only these threads", parse_ids, AT(options.filter.tids) },
 	{ "comms", 'c', "NAMES", "only threads of these names", parse_names, AT(options.filter.comms) },
-	{ "dsos", 'd', "NAMES", "only samples in these binaries, by name or path", parse_names,
-	  AT(options.filter.dsos) },
-	{ "symbols", 'S', "NAMES", "only samples in these functions", parse_names, AT(options.filter.symbols) },
 	{ "cpu", 'C', "CPUS", "only these CPUs, as in 0,4-7", parse_ids, AT(options.filter.cpus) },
 	{ "time", 0, "RANGES",
 	  "only START,STOP in seconds, either of which may be empty; or 10%-30%; or 10%/2 for the second tenth",
 	  parse_times },
+	{ "dsos", 'd', "NAMES", "only samples in these binaries, by name or path", parse_names,
+	  AT(options.filter.dsos) },
+	{ "symbols", 'S', "NAMES", "only samples in these functions", parse_names, AT(options.filter.symbols) },
 };
 
 static const struct flag names[] = {
@@ -173,6 +194,24 @@ static const struct flag names[] = {
 	{ "max-stack", 0, "N", "keep only the innermost N frames of each stack", parse_max_stack },
 };
 
+/* `perf sched timehist` has letters for them. */
+static const struct flag short_ids[] = {
+	{ "pid", 'p', "IDS", NULL, parse_ids, AT(options.filter.pids) },
+	{ "tid", 't', "IDS", NULL, parse_ids, AT(options.filter.tids) },
+};
+
+static const struct flag tables[] = {
+	{ "format", 0, "FORMAT", "text (default), csv or json", parse_format },
+	{ "percent-limit", 0, "N", "leave out what is under N percent", parse_percent_limit },
+};
+
+static const struct flag profiles[] = {
+	{ "off-cpu", 0, NULL, "count the time in which threads were blocked or waited for a CPU", set_time_details, 0,
+	  OF_OFF_CPU_TIME },
+	{ "wall", 0, NULL, "count that, and the time in which they ran", set_time_details, 0, OF_WALL_TIME },
+	{ "folded-input", 0, NULL, "the input is folded stacks; only a pipe needs to be told", NULL, AT(reads_folded) },
+};
+
 static const struct flag general[] = {
 	{ "input", 'i', "FILE", "the recording", parse_input },
 	{ "output", 'o', "FILE",
@@ -189,3 +228,8 @@ const struct flag_group output_flags = { "General", general + 1, COUNT_OF(genera
 const struct flag_group thread_filter_flags = { "Filters", filters, 4, true };
 const struct flag_group code_search_flags = { "Where a trace's other code is", names, 4, true };
 const struct flag_group thread_count_flags = { "General", general + 2, 1, true };
+const struct flag_group profile_flags = { "What is counted", profiles, COUNT_OF(profiles), true };
+const struct flag_group sched_filter_flags = { "Filters", filters + 1, 5, true };
+const struct flag_group short_id_flags = { NULL, short_ids, COUNT_OF(short_ids), true };
+const struct flag_group table_flags = { NULL, tables, 1, true };
+const struct flag_group limited_table_flags = { NULL, tables, COUNT_OF(tables), true };

@@ -1,6 +1,7 @@
 #include "cli/trace.h"
 
 #include "base/text.h"
+#include "cli/inputs.h"
 #include "output/timeline/timeline_file.h"
 
 #include <glob.h>
@@ -90,6 +91,8 @@ struct error *prepare_timeline(struct invocation *invocation)
 static void explain_emptiness(struct invocation *invocation, const struct timeline *timeline)
 {
 	const struct timeline_options *options = &timeline->options;
+	if (!timeline->calls && timeline->switches)
+		return;
 	if (!timeline->calls)
 		explain_missing_samples(invocation->session, &invocation->findings);
 	else if (options->start_function && !timeline->windows)
@@ -110,9 +113,8 @@ struct error *write_timeline(struct invocation *invocation)
 	invocation->sink.keeps_old = true;
 	AUTO(timeline_file_close) struct timeline_file file = { 0 };
 	AUTO(timeline_free)
-	struct timeline timeline = { settings->timeline,
-				     timeline_file_open(&file, &invocation->sink,
-							session_thread_count(invocation->session)) };
+	struct timeline timeline = { settings->timeline, timeline_file_open(&file, &invocation->sink,
+									    thread_count_of(&invocation->options)) };
 	timeline_init(&timeline);
 	for (size_t i = 0; i < MAX(invocation->inputs.count, 1); i++) {
 		if (i)

@@ -96,3 +96,18 @@ ALWAYS_INLINE const struct event *event_of_sample(const struct events *events, c
 		return first;
 	return size >= place + sizeof(u64) ? events_find(events, load_u64(record + place, events->swap)) : NULL;
 }
+
+/* Whether its periods are nanoseconds. */
+static inline bool is_clock(const struct perfsift_event *event)
+{
+	return event->attr.type == PERF_TYPE_SOFTWARE && event->attr.config <= PERF_COUNT_SW_TASK_CLOCK;
+}
+
+/* How long a thread runs for each such sample; 0 if the event is not one of time. */
+static inline u64 sample_interval(const struct perfsift_record *record)
+{
+	const struct perfsift_attr *attr = &record->event->attr;
+	if (attr->type == PERF_TYPE_SOFTWARE)
+		return is_clock(record->event) ? record->sample.period : 0;
+	return attr_has(attr, ATTR_FREQ) && attr->sample_period ? NS_PER_SECOND / attr->sample_period : 0;
+}

@@ -191,3 +191,30 @@ u64 trace_field_integer(const struct perfsift_field *field, perfsift_bytes raw, 
 	u64 value = take_number(&in, size);
 	return field->is_signed ? extend_sign(value, 8 * size) : value;
 }
+
+const struct perfsift_field *trace_field_named(const struct perfsift_event *event, const char *name)
+{
+	FOR_EACH (field, &event->fields)
+		if (equal(field->name, name))
+			return field;
+	return NULL;
+}
+
+void put_trace_field(struct buffer *out, const struct perfsift_field *field, perfsift_bytes raw)
+{
+	perfsift_bytes bytes = trace_field_bytes(field, raw);
+	if (field->kind == PERFSIFT_FIELD_STRING) {
+		put_bytes(out, bytes.items, bytes.count);
+		return;
+	}
+	for (size_t i = 0; i < bytes.count / field->element_size; i++) {
+		u64 value = trace_field_integer(field, raw, i);
+		put_bytes(out, ",", i != 0);
+		if (strchr(field->type, '*'))
+			put_format(out, "0x%" PRIx64, value);
+		else if (field->is_signed)
+			put_signed_padded(out, (i64)value, 0);
+		else
+			put_decimal(out, value);
+	}
+}

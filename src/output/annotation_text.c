@@ -113,7 +113,7 @@ bool put_annotations(struct buffer *out, const struct profile *profile, size_t e
 		AUTO(printer_free) struct printer printer = { out };
 		annotate(profile, event, *frame, &printer.annotation);
 		put_string(out, count++ ? "\n" : "");
-		put_annotation(&printer, profile->recording->events.list[event]->info.name);
+		put_annotation(&printer, profile->events.items[event].event->name);
 	}
 	return count;
 }

@@ -34,7 +34,7 @@ void write_report_csv(struct sink *sink, const struct report *report, const stru
 	const struct report_options *options = &report->options;
 	put_string(&sink->buffer, "event");
 	for (size_t i = 0; i < options->key_count; i++)
-		put_format(&sink->buffer, ",%s", sort_key_name(options->keys[i]));
+		put_format(&sink->buffer, ",%s", sort_key_name(options, options->keys[i]));
 	put_format(&sink->buffer, ",samples,period%s\n", options->children ? ",children_samples,children_period" : "");
 	FOR_EACH (table, &report->tables)
 		FOR_EACH (row, &table->rows)
@@ -49,9 +49,9 @@ static void add_row(struct document *document, const struct report_options *opti
 	for (size_t i = 0; i < options->key_count; i++) {
 		struct key_value value = value_of_key(&row->key, options->keys[i]);
 		if (value.text)
-			add_string(document, sort_key_name(options->keys[i]), value.text);
+			add_string(document, sort_key_name(options, options->keys[i]), value.text);
 		else
-			add_signed(document, sort_key_name(options->keys[i]), value.number);
+			add_signed(document, sort_key_name(options, options->keys[i]), value.number);
 	}
 	add_unsigned(document, "samples", row->self.samples);
 	add_unsigned(document, "period", row->self.period);
@@ -68,7 +68,7 @@ void write_report_json(struct sink *sink, const struct report *report, const str
 {
 	struct document document = { &sink->buffer, DOCUMENT_JSON };
 	begin_object(&document, NULL);
-	add_unsigned(&document, "lost_samples", layout->lost_samples);
+	add_unsigned(&document, "lost_samples", report->profile->lost_samples);
 	begin_list(&document, "events");
 	FOR_EACH (table, &report->tables) {
 		begin_object(&document, NULL);

@@ -11,7 +11,6 @@ struct report_layout {
 	bool is_quiet; /* no comment lines */
 	enum graph_value graph_value;
 	size_t most_branches; /* of a call graph's node; 0 for all */
-	u64 lost_samples;
 };
 
 void write_report_text(struct sink *sink, const struct report *report, const struct report_layout *layout);

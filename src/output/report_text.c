@@ -16,8 +16,14 @@ struct page {
 	const struct report *report;
 	const struct report_layout *layout;
 	const struct table *table;
-	size_t widths[KEY_COUNT]; /* by column */
+	size_t widths[MOST_KEYS]; /* by column */
 };
+
+static const char *heading_of(const struct report_options *options, size_t column)
+{
+	enum sort_key key = options->keys[column];
+	return key < KEY_COUNT ? headings[key] : sort_key_name(options, key);
+}
 
 static void put_thread(struct buffer *out, const struct profile *profile, i32 id)
 {
@@ -29,9 +35,7 @@ static void put_thread(struct buffer *out, const struct profile *profile, i32 id
 static void put_cell(struct buffer *out, const struct profile *profile, const struct row_key *key, enum sort_key column)
 {
 	switch (column) {
-	case KEY_COMM:
-		put_printable(out, key->context.comm);
-		break;
+
 	case KEY_PID:
 	case KEY_TID:
 		put_thread(out, profile, column == KEY_PID ? key->context.pid : key->context.tid);
@@ -39,16 +43,12 @@ static void put_cell(struct buffer *out, const struct profile *profile, const st
 	case KEY_CPU:
 		put_format(out, "%03d", key->context.cpu);
 		break;
-	case KEY_SRCLINE:
-	case KEY_SRCFILE:
-		put_printable(out, column == KEY_SRCLINE ? key->line : key->file);
-		break;
-	case KEY_DSO:
-		put_printable(out, key->dso);
-		break;
-	default:
+	case KEY_SYMBOL:
 		put_bytes(out, (char[]){ '[', "Hk.HguHH"[key->mode], ']', ' ' }, 4);
 		put_printable(out, key->symbol);
+		break;
+	default:
+		put_printable(out, value_of_key(key, column).text);
 	}
 }
 
@@ -57,7 +57,7 @@ static void measure_columns(struct page *page)
 	const struct report_options *options = &page->report->options;
 	AUTO(buffer_free) struct buffer cell = { 0 };
 	for (size_t i = 0; i < options->key_count; i++) {
-		page->widths[i] = strlen(headings[options->keys[i]]);
+		page->widths[i] = strlen(heading_of(options, i));
 		/* One long C++ name should not draw the last column's rule across several screens. */
 		size_t widest = i + 1 < options->key_count ? SIZE_MAX : 60;
 		FOR_EACH (row, &page->table->rows) {
@@ -90,7 +90,7 @@ static void put_headings(const struct page *page)
 	if (page->layout->shows_period)
 		put_heading(out, &rule, "Period", COUNT_WIDTH);
 	for (size_t i = 0; i < page->report->options.key_count; i++)
-		put_heading(out, &rule, headings[page->report->options.keys[i]], -(int)page->widths[i]);
+		put_heading(out, &rule, heading_of(&page->report->options, i), -(int)page->widths[i]);
 	put_format(out, "\n%s\n#\n", buffer_string(&rule));
 }
 
@@ -146,7 +146,7 @@ void put_percent(struct buffer *out, u64 part, u64 whole, int width)
 void write_report_text(struct sink *sink, const struct report *report, const struct report_layout *layout)
 {
 	if (!layout->is_quiet)
-		put_format(&sink->buffer, "#\n# Total Lost Samples: %" PRIu64 "\n#\n", layout->lost_samples);
+		put_format(&sink->buffer, "#\n# Total Lost Samples: %" PRIu64 "\n#\n", report->profile->lost_samples);
 	FOR_EACH (table, &report->tables) {
 		struct page page = { sink, report, layout, table };
 		measure_columns(&page);

@@ -126,7 +126,8 @@ static void apply_mmap(struct machine *machine, const struct perfsift_record *re
 	u64 bias = binary->kind == &vdso_kind ? mmap->start :
 		   binary->kind->is_file      ? mmap->start - mmap->file_offset :
 						0;
-	struct mapping mapping = { mmap->start, range_end(mmap->start, mmap->size), bias, binary };
+	struct mapping mapping = { mmap->start, range_end(mmap->start, mmap->size), bias, binary,
+				   .is_code = !(record->misc & PERF_RECORD_MISC_MMAP_DATA) };
 	if (binary->kind == &jitdump_kind) {
 		start_jit_log(machine, mmap->pid, binary);
 		mapping.binary = NULL;

@@ -89,3 +89,11 @@ const struct mapping *space_map(const struct mapping *space, struct mapping mapp
 	struct mapping *low = join(part_below(space, mapping.start, arena), copy_of(&mapping, arena));
 	return join(low, remainder_above(space, mapping.end, arena));
 }
+
+const struct mapping *space_neighbour(const struct mapping *space, u64 address, bool is_after)
+{
+	const struct mapping *nearest = NULL;
+	for (; space; space = address < space->start ? space->below : space->above)
+		nearest = (address < space->start) == is_after ? space : nearest;
+	return nearest;
+}

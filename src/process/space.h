@@ -14,9 +14,10 @@ struct mapping {
 	struct binary *binary; /* NULL where something was unmapped */
 	struct mapping *below, *above;
 	u32 priority; /* no lower than its children's, which keeps the tree shallow */
+	bool is_code;
 };
 
-/* `space` with `mapping` in place of whatever was there. Only the first four members of `mapping` count. */
+/* `space` with `mapping` in place of whatever was there. Its links and its priority are ignored. */
 const struct mapping *space_map(const struct mapping *space, struct mapping mapping, struct arena *arena);
 
 static inline const struct mapping *space_find(const struct mapping *space, u64 address)
@@ -25,3 +26,6 @@ static inline const struct mapping *space_find(const struct mapping *space, u64 
 		space = address < space->start ? space->below : space->above;
 	return space && space->binary ? space : NULL;
 }
+
+/* The last mapping that starts at or before the address, and the first that starts after it; or NULL. */
+const struct mapping *space_neighbour(const struct mapping *space, u64 address, bool is_after);

@@ -79,21 +79,33 @@ u32 frame_id_of(struct frames *frames, struct binary *binary, struct symbol symb
 	return *id;
 }
 
-u32 refined_frame_id(struct frames *frames, u32 base, const char *inlined, const char *file, u32 line)
+u32 frame_id_like(struct frames *frames, struct frame model)
 {
 	LOCK_SCOPE(&frames->mutex);
-	struct frame frame = *frame_at(frames, base);
-	frame.file = file ? intern_string(&frames->labels, file) : NULL;
-	frame.line = line;
-	if (inlined) {
-		frame.label = intern_string(&frames->labels, inlined);
-		frame.caller = base;
-	}
-	u64 key[] = { (u64)base << 32 | line, (uintptr_t)frame.file, inlined ? (uintptr_t)frame.label : 0 };
+	model.label = intern_string(&frames->labels, model.label);
+	model.file = model.file ? intern_string(&frames->labels, model.file) : NULL;
+	u64 key[] = { (uintptr_t)model.binary,
+		      (uintptr_t)model.label,
+		      (uintptr_t)model.file,
+		      model.symbol.start,
+		      (u64)model.caller << 32 | model.line,
+		      model.symbol.kind << 8 | model.mode };
 	u32 index = intern(&frames->refinements, key, sizeof(key));
 	if (index == frames->refined_ids.count)
-		vector_push(&frames->refined_ids, add_frame(frames, frame, frame.label));
+		vector_push(&frames->refined_ids, add_frame(frames, model, model.label));
 	return frames->refined_ids.items[index];
+}
+
+u32 refined_frame_id(struct frames *frames, u32 base, const char *inlined, const char *file, u32 line)
+{
+	struct frame frame = *frame_at(frames, base);
+	frame.file = file;
+	frame.line = line;
+	if (inlined) {
+		frame.label = inlined;
+		frame.caller = base;
+	}
+	return frame_id_like(frames, frame);
 }
 
 const char *why_unknown(const struct frame *frame)
@@ -114,7 +126,7 @@ const char *frame_binary_name(const struct frame *frame)
 		return frame->binary->name;
 	if (is_guest_mode(frame->mode))
 		return frame->mode == PERF_RECORD_MISC_GUEST_KERNEL ? "[guest.kernel]" : "[guest]";
-	return UNKNOWN_LABEL;
+	return frame->is_state ? "[scheduler]" : UNKNOWN_LABEL;
 }
 
 const char *frame_file(const struct frame *frame, bool is_whole_path)

@@ -17,6 +17,7 @@ struct frame {
 	u32 label_size;
 	u8 mode; /* a PERF_RECORD_MISC_ mode */
 	u8 cut; /* an `enum cut`, if the frame only marks where a stack stops short */
+	bool is_state; /* it stands for time that a thread spent off its CPU */
 	/* These are set only in frames from stack/sources.h. */
 	u32 caller; /* the frame that it was inlined in; else 0 */
 	u32 line;
@@ -42,6 +43,9 @@ void frames_free(struct frames *frames);
 u32 frame_id_of(struct frames *frames, struct binary *binary, struct symbol symbol);
 /* Frame `base` at a line; or with `inlined`, the function of that name inlined in it. `file` may be NULL. */
 u32 refined_frame_id(struct frames *frames, u32 base, const char *inlined, const char *file, u32 line);
+
+/* The frame that is like `model`, whose strings need not last. */
+u32 frame_id_like(struct frames *frames, struct frame model);
 
 /* The first frames stand for addresses where nothing was mapped, one for each mode; then come the cuts. */
 static inline u32 unmapped_frame_id(unsigned mode)

@@ -45,18 +45,25 @@ struct error *session_open(const struct session_options *options, struct session
 	return options->is_bare_trace ? load_bare_trace(session) : NULL;
 }
 
+void session_retire(struct session *session)
+{
+	synthesizer_free(MOVE(session->synthesizer));
+	frames_free(&session->frames);
+	machine_free(&session->machine);
+	session->frames = (struct frames){ 0 };
+	session->machine = (struct machine){ 0 };
+}
+
 void session_close(struct session **handle)
 {
 	struct session *session = MOVE(*handle);
 	if (!session)
 		return;
-	synthesizer_free(session->synthesizer);
+	session_retire(session);
 	error_free(session->error);
 	expander_free(&session->expander);
 	walk_free(&session->changes);
 	decoder_free(&session->decoder);
-	frames_free(&session->frames);
-	machine_free(&session->machine);
 	catalog_free(&session->catalog);
 	reader_close(&session->reader);
 	filter_free(&session->options.filter);
@@ -106,7 +113,8 @@ static struct error *gather_trace(struct session *session, struct share *share)
 	} while (share->batch.size && !session->error);
 	batch_clear(&share->batch);
 	machine_advance(&session->machine, UINT64_MAX);
-	return session->error ? session->error : synthesizer_start(session->synthesizer, session_thread_count(session));
+	return session->error ? session->error :
+				synthesizer_start(session->synthesizer, thread_count_of(&session->options));
 }
 
 static void make_batch(struct session *session, struct share *share)
@@ -200,7 +208,7 @@ struct error *session_finish(struct session *session)
 	return MOVE(session->error);
 }
 
-unsigned session_thread_count(const struct session *session)
+unsigned thread_count_of(const struct session_options *options)
 {
-	return session->options.threads ? MIN(session->options.threads, MAX_THREADS) : default_thread_count();
+	return options->threads ? MIN(options->threads, MAX_THREADS) : default_thread_count();
 }

@@ -79,6 +79,8 @@ struct session {
 /* Opens the recording and reads what it says about itself. `result` is set even on failure, and must be closed. */
 struct error *session_open(const struct session_options *options, struct session **result);
 void session_close(struct session **handle);
+/* Frees all but the recording and its catalog, to which shared images may refer. */
+void session_retire(struct session *session);
 /* Replaces the share's batch with the next. False at the end. */
 bool session_next_batch(struct session *session, struct share *share);
 void share_exchange(struct share *a, struct share *b);
@@ -88,4 +90,4 @@ void share_free(struct share *share);
 void session_stop(struct session *session);
 /* Call when all workers are done. Gives the error that ended the pass, if any. */
 struct error *session_finish(struct session *session);
-unsigned session_thread_count(const struct session *session);
+unsigned thread_count_of(const struct session_options *options);

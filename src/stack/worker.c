@@ -190,7 +190,8 @@ static void run_worker(void *context, unsigned index)
 struct error *session_run(struct session *session, bool is_ordered, void (*work)(void *context, struct worker *worker),
 			  void *context)
 {
-	run_on_threads(session_thread_count(session), run_worker, &(struct job){ session, is_ordered, work, context });
+	run_on_threads(thread_count_of(&session->options), run_worker,
+		       &(struct job){ session, is_ordered, work, context });
 	return session_finish(session);
 }
 
@@ -198,7 +199,8 @@ struct error *session_run_alone(struct session *session, void (*work)(void *cont
 				void *context)
 {
 	struct worker *worker = worker_new(session, true);
-	if (!session->synthesizer && session_thread_count(session) > 1 && reader_total_size(&session->reader) >= MIB(1))
+	if (!session->synthesizer && thread_count_of(&session->options) > 1 &&
+	    reader_total_size(&session->reader) >= MIB(1))
 		worker->ahead = read_ahead_start(session);
 	work(context, worker);
 	worker_free(worker);

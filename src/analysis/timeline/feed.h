@@ -1,6 +1,7 @@
 /* Turns one recording into steps, samples and marks for a timeline. */
 #pragma once
 
+#include "analysis/sched/scheduler.h"
 #include "analysis/timeline/timeline.h"
 
 /* A step to an address, but for its time and its move. */
@@ -10,6 +11,8 @@ struct destination {
 };
 
 enum { DESTINATION_BITS = 13 };
+/* Rows that are no thread's get ids that no thread has. */
+enum { FIRST_MADE_UP_TID = 1 << 30 };
 
 /* Starts zeroed but for the first two. */
 struct feed {
@@ -18,8 +21,19 @@ struct feed {
 	u32_vector functions; /* by frame */
 	VECTOR(struct row *) rows; /* by the trace's threads */
 	const struct perfsift_event *main_event; /* whose samples make the stacks, if there is no trace */
+	bool has_chosen_event;
 	open_frame_vector frames;
 	u32 gaps[PT_ERROR_LIMIT];
+	struct scheduler scheduler;
+	bool has_switches;
+	VECTOR(struct scheduled {
+		struct row *states;
+		const char *name; /* that `function` was made for */
+		u32 function; /* on the rows of CPUs */
+	}) scheduled; /* by the scheduler's threads */
+	MAP(struct row *) cpus;
+	u32 state_functions[STATE_UNKNOWN + 2];
+
 	bool has_traps;
 	struct destination *destinations; /* by a hash of the address */
 };
@@ -29,6 +43,8 @@ struct row *row_of(struct timeline *timeline, i32 pid, i32 tid, const char *even
 u32 describe_function(struct feed *feed, u32 id, struct call call);
 /* For the worker's current sample. */
 void feed_sample(struct feed *feed);
+/* For its current record of any type, or NULL at the end. */
+void feed_scheduler(struct feed *feed, const struct perfsift_record *record);
 void feed_event(struct feed *feed, const struct made *made);
 
 /* `call` is in the frame, as the worker's view has it. */

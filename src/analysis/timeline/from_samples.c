@@ -1,6 +1,8 @@
 /* Samples on a timeline: those of one event make the stacks, and the others are marks. */
 #include "analysis/timeline/cut.h"
 #include "analysis/timeline/feed.h"
+#include "base/text.h"
+#include "format/tracing.h"
 
 /* x86-64's numbers in a sample's registers. */
 enum { REGISTER_SI = 4, REGISTER_DI = 5 };
@@ -32,6 +34,26 @@ static void add_arguments(struct feed *feed, struct mark *mark)
 			mark->numbers[1 + i].name = keep(feed, i ? "argument 2" : "argument 1");
 }
 
+static void add_fields(struct feed *feed, struct mark *mark)
+{
+	const struct perfsift_record *record = feed->worker->record;
+	AUTO(buffer_free) struct buffer text = { 0 };
+	struct mark_number *number = mark->numbers + 1;
+	FOR_EACH (field, &record->event->fields) {
+		if (starts_with(field->name, "common_") || number == mark->numbers + MOST_MARK_NUMBERS)
+			continue;
+		*number = (struct mark_number){ keep(feed, field->name),
+						trace_field_integer(field, record->sample.raw, 0),
+						strchr(field->type, '*') };
+		if (field->kind != PERFSIFT_FIELD_INTEGER || (field->is_signed && (i64)number->value < 0)) {
+			text.size = 0;
+			put_trace_field(&text, field, record->sample.raw);
+			number->text = keep(feed, buffer_string(&text));
+		}
+		number++;
+	}
+}
+
 static void add_mark(struct feed *feed)
 {
 	struct worker *worker = feed->worker;
@@ -48,6 +70,8 @@ static void add_mark(struct feed *feed)
 	mark.numbers[0] = (struct mark_number){ keep(feed, "address"), call.address, true };
 	if (is_hit)
 		add_arguments(feed, &mark);
+	else if (record->event->fields.count)
+		add_fields(feed, &mark);
 	else
 		mark.numbers[1] = (struct mark_number){ keep(feed, "count"), record->sample.period };
 	cut_mark(feed->timeline, &mark);
@@ -55,28 +79,23 @@ static void add_mark(struct feed *feed)
 }
 
 /* The first that is not a breakpoint's or a tracepoint's, unless there are only such. */
-static const struct perfsift_event *choose_main_event(const struct session *session)
+static const struct perfsift_event *choose_main_event(struct feed *feed)
 {
+	const struct session *session = feed->worker->session;
 	const struct perfsift_event *best = NULL;
 	for (size_t i = session->recording->events.count; i-- > 0;) {
 		const struct perfsift_event *event = &session->recording->events.list[i]->info;
 		bool is_rare = event->attr.type == PERF_TYPE_BREAKPOINT || event->attr.type == PERF_TYPE_TRACEPOINT;
 		bool is_best_rare =
 			!best || best->attr.type == PERF_TYPE_BREAKPOINT || best->attr.type == PERF_TYPE_TRACEPOINT;
-		if (!attr_is_dummy(&event->attr) && filter_passes_event(&session->options.filter, event) &&
-		    (!is_rare || is_best_rare))
+		/* Where a thread left its CPU is not where it spent the time until the next. */
+		bool is_scheduling = feed->has_switches && (event->attr.type == PERF_TYPE_TRACEPOINT ||
+							    scheduler_format(&feed->scheduler, event)->kind);
+		if (!is_scheduling && !attr_is_dummy(&event->attr) &&
+		    filter_passes_event(&session->options.filter, event) && (!is_rare || is_best_rare))
 			best = event;
 	}
 	return best;
-}
-
-/* 0 if the event is not one of time. */
-static u64 interval_of(const struct perfsift_record *record)
-{
-	const struct perfsift_attr *attr = &record->event->attr;
-	if (attr->type == PERF_TYPE_SOFTWARE)
-		return attr->config <= PERF_COUNT_SW_TASK_CLOCK ? record->sample.period : 0;
-	return attr_has(attr, ATTR_FREQ) && attr->sample_period ? NS_PER_SECOND / attr->sample_period : 0;
 }
 
 static void add_frames(struct feed *feed, u32 id, struct call call, u64 return_address)
@@ -108,8 +127,14 @@ void feed_sample(struct feed *feed)
 {
 	enum { MOST_SKIPPED = 4 };
 	const struct perfsift_record *record = feed->worker->record;
-	if (!feed->main_event && !feed->worker->session->synthesizer)
-		feed->main_event = choose_main_event(feed->worker->session);
+	if (!feed->has_chosen_event && !feed->worker->session->synthesizer)
+		feed->main_event = choose_main_event(feed);
+	feed->has_chosen_event = true;
+	/* The rows of the scheduler show these. */
+	enum sched_kind kind =
+		feed->has_switches ? scheduler_format(&feed->scheduler, record->event)->kind : SCHED_OTHER_EVENT;
+	if (kind && kind != SCHED_MIGRATION)
+		return;
 	if (record->event != feed->main_event || record->event->attr.type == PERF_TYPE_BREAKPOINT)
 		add_mark(feed);
 	if (record->event != feed->main_event ||
@@ -123,6 +148,6 @@ void feed_sample(struct feed *feed)
 	list_frames(feed);
 	apply_sample(&row->track.stack, record->time, feed->frames.items, feed->frames.count);
 	row->last_sample = record->time;
-	row->sample_interval = interval_of(record);
+	row->sample_interval = sample_interval(record);
 	feed->timeline->samples++;
 }

@@ -3,8 +3,7 @@
 #include "base/text.h"
 #include "binary/handlers.h"
 
-/* Rows that are no thread's get ids that no thread has. */
-enum { FIRST_MADE_UP_TID = 1 << 30, MOST_ROWS = 1 << 24 };
+enum { MOST_ROWS = 1 << 24 };
 
 void timeline_init(struct timeline *timeline)
 {
@@ -97,20 +96,28 @@ u32 describe_function(struct feed *feed, u32 id, struct call call)
 	return feed->functions.items[id] = timeline->function_ids.items[index];
 }
 
+static void feed_record(struct feed *feed)
+{
+	struct worker *worker = feed->worker;
+	if (feed->has_switches)
+		feed_scheduler(feed, worker->record);
+	if (worker->record->type == PERFSIFT_SAMPLE && worker_accept_sample(worker))
+		feed_sample(feed);
+}
+
 static void feed_batch(struct feed *feed)
 {
 	struct worker *worker = feed->worker;
 	if (!worker->session->synthesizer) {
-		while (worker_next_sample(worker))
-			feed_sample(feed);
+		while (worker_next_record(worker))
+			feed_record(feed);
 		return;
 	}
 	FOR_EACH (made, &worker->share.synthesis.all) {
 		if (likely(made->event.kind != MADE_RECORD))
 			feed_event(feed, made);
-		else if (worker_decode_expanded(worker, &worker->share.expansion.records.items[made->event.value]) &&
-			 worker->record->type == PERFSIFT_SAMPLE && worker_accept_sample(worker))
-			feed_sample(feed);
+		else if (worker_decode_expanded(worker, &worker->share.expansion.records.items[made->event.value]))
+			feed_record(feed);
 	}
 }
 
@@ -120,6 +127,9 @@ static void feed_free(struct feed *feed)
 	vector_free(&feed->rows);
 	vector_free(&feed->frames);
 	free(feed->destinations);
+	scheduler_free(&feed->scheduler);
+	vector_free(&feed->scheduled);
+	map_free(&feed->cpus);
 }
 
 static int compare_intervals(const void *left, const void *right)
@@ -167,8 +177,15 @@ static void feed_batches(void *timeline, struct worker *worker)
 {
 	AUTO(feed_free)
 	struct feed feed = { timeline, worker, .destinations = NEW_ARRAY(struct destination, BIT(DESTINATION_BITS)) };
+	const struct recording *recording = worker->session->recording;
+	feed.scheduler = (struct scheduler){ worker->session, true };
+	/* The emulator gives each thread a CPU of its own, which would say nothing. */
+	feed.has_switches = scheduler_start(&feed.scheduler) && !feed.timeline->counts_instructions &&
+			    (!recording->pt.event || recording->pt.is_timed);
 	while (cut_slices(timeline) && worker_next_batch(worker))
 		feed_batch(&feed);
+	if (feed.has_switches)
+		feed_scheduler(&feed, NULL);
 	finish_rows(timeline, &worker->session->machine);
 }
 

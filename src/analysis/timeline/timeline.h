@@ -5,6 +5,8 @@
 #include "base/spool.h"
 #include "stack/worker.h"
 
+enum { MOST_MARK_NUMBERS = 12 };
+
 /* Something that happened at an instant. The strings last as long as the timeline, and equal ones are one pointer. */
 struct mark {
 	u64 time;
@@ -15,7 +17,8 @@ struct mark {
 		const char *name; /* NULL after the last */
 		u64 value;
 		bool is_address;
-	} numbers[4];
+		const char *text; /* if set, it stands for the value */
+	} numbers[MOST_MARK_NUMBERS];
 	bool is_level; /* its one number holds until the next of that name */
 };
 
@@ -29,6 +32,7 @@ struct row {
 	i32 cpu;
 	u64 last_target;
 	u64 last_sample, sample_interval;
+	u64 busy_until; /* on a row of the scheduler */
 };
 
 struct timeline;
@@ -64,7 +68,7 @@ struct timeline {
 	VECTOR(struct keyed) filter_calls; /* a time, and whether it is the stop */
 	slice_vector cut, cut_at_start;
 
-	u64 first_time, last_time, first_written, calls, written_calls, gaps, samples, hits, windows;
+	u64 first_time, last_time, first_written, calls, written_calls, gaps, samples, hits, switches, windows;
 	bool has_trace, counts_instructions;
 };
 

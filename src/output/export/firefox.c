@@ -5,7 +5,7 @@
 #include "output/export/formats.h"
 
 struct timed {
-	u64 time;
+	const struct kept_sample *kept;
 	u32 stack; /* the sequence's */
 };
 
@@ -30,23 +30,25 @@ struct writer {
 static void sort_into_threads(struct writer *writer)
 {
 	const struct sequence *sequence = writer->export->sequence;
-	MAP(u32) numbers = { 0 };
+	AUTO(interner_free) struct interner keys = { 0 };
+	AUTO_FREE u32 *numbers = NEW_ARRAY(u32, sequence->profile->contexts.entries.count);
 	FOR_EACH (run, &sequence->profile->sample_runs) {
 		FOR_EACH (sample, run) {
 			u32 stack = stack_of_sample(sequence, run, sample);
 			const struct context *context = context_of(sequence->profile, &sequence->stacks.items[stack]);
 			if (context->event != writer->export->event->index)
 				continue;
-			u32 *number = map_at(&numbers, (u64)(u32)context->pid << 32 | (u32)context->tid);
-			if (!*number)
-				vector_extend_to(&writer->threads, *number = writer->threads.count + 1);
+			u32 *number = &numbers[sequence->stacks.items[stack].context];
+			if (!*number) {
+				u64 key[] = { context->pid, context->tid, (uintptr_t)context->labels };
+				vector_extend_to(&writer->threads, *number = intern(&keys, key, sizeof(key)) + 1);
+			}
 			struct thread *thread = &writer->threads.items[*number - 1];
 			thread->context = context;
-			vector_push(&thread->samples, (struct timed){ sample->time, stack });
+			vector_push(&thread->samples, (struct timed){ sample, stack });
 			writer->start = MIN(writer->start, sample->time);
 		}
 	}
-	map_free(&numbers);
 }
 
 static u32 node_of(struct writer *writer, u32 stack)
@@ -109,16 +111,31 @@ static void put_milliseconds(struct buffer *out, u64 nanoseconds)
 	put_decimal_padded(out, nanoseconds % 1000000, 6, '0');
 }
 
+static void put_weights(struct writer *writer, const struct thread *thread)
+{
+	if (!writer->export->sequence->profile->has_durations) {
+		put_string(writer->out, ",\"weight\":null,\"weightType\":\"samples\"");
+		return;
+	}
+	put_string(writer->out, ",\"weightType\":\"tracing-ms\",\"weight\":[");
+	FOR_EACH (sample, &thread->samples) {
+		put_bytes(writer->out, ",", sample != thread->samples.items);
+		put_milliseconds(writer->out, sample->kept->period);
+	}
+	put_char(writer->out, ']');
+}
+
 static void put_samples(struct writer *writer, const struct thread *thread)
 {
 	begin_table(writer, "samples", thread->samples.count);
 	FOR_EACH (sample, &thread->samples)
 		vector_push(&writer->column, node_of(writer, sample->stack));
 	put_pushed(writer, "stack");
-	put_string(writer->out, ",\"weight\":null,\"weightType\":\"samples\",\"time\":[");
+	put_weights(writer, thread);
+	put_string(writer->out, ",\"time\":[");
 	FOR_EACH (sample, &thread->samples) {
 		put_bytes(writer->out, ",", sample != thread->samples.items);
-		put_milliseconds(writer->out, sample->time - writer->start);
+		put_milliseconds(writer->out, sample->kept->time - writer->start);
 	}
 	put_char(writer->out, ']');
 }

@@ -18,9 +18,3 @@ void write_speedscope(const struct export *export);
 void write_firefox(const struct export *export);
 void write_sample_csv(const struct export *export);
 void write_sample_jsonl(const struct export *export);
-
-/* Whether its periods are nanoseconds. */
-static inline bool is_clock(const struct perfsift_event *event)
-{
-	return event->attr.type == PERF_TYPE_SOFTWARE && event->attr.config <= PERF_COUNT_SW_TASK_CLOCK;
-}

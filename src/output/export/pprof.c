@@ -69,7 +69,7 @@ static void put_text(struct writer *writer, struct buffer *out, u64 field, const
 static void write_sample_types(struct writer *writer)
 {
 	for (u32 i = 0; i < writer->profile->events.count; i++) {
-		const struct perfsift_event *event = &writer->profile->recording->events.list[i]->info;
+		const struct perfsift_event *event = writer->profile->events.items[i].event;
 		if (!writer->profile->events.items[i].kept.samples)
 			continue;
 		if (!number_for(&writer->events, i))

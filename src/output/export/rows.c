@@ -1,4 +1,4 @@
-/* A row for each sample, as CSV or as JSON lines. */
+/* A row for each sample, as CSV or as JSON lines. A profile of several recordings has their file as its label. */
 #include "output/document.h"
 #include "output/escape.h"
 #include "output/export/formats.h"
@@ -14,7 +14,7 @@ struct layout {
 
 static const char *event_of(const struct profile *profile, const struct stack *stack)
 {
-	return profile->recording->events.list[context_of(profile, stack)->event]->info.name;
+	return profile->events.items[context_of(profile, stack)->event].event->name;
 }
 
 static void put_csv_rest(struct buffer *out, const struct sequence *sequence, const struct stack *stack)
@@ -32,6 +32,10 @@ static void put_csv_rest(struct buffer *out, const struct sequence *sequence, co
 	for (size_t i = 0; i < COUNT_OF(texts); i++) {
 		put_char(out, ',');
 		put_csv_field(out, texts[i]);
+	}
+	if (context->labels) {
+		put_char(out, ',');
+		put_csv_field(out, context->labels);
 	}
 	put_char(out, '\n');
 }
@@ -52,6 +56,8 @@ static void put_json_rest(struct buffer *out, const struct sequence *sequence, c
 	for (u32 i = stack->depth; i--;)
 		add_string(&document, NULL, title_of(sequence, stack->frames[i]));
 	end_nest(&document);
+	if (context->labels)
+		add_string(&document, "file", context->labels);
 	end_nest(&document);
 }
 
@@ -99,7 +105,8 @@ static void write_rows(const struct export *export, const struct layout *layout)
 
 void write_sample_csv(const struct export *export)
 {
-	put_string(&export->compressor->block, "time,period,cpu,ip,pid,tid,event,comm,dso,symbol,stack\n");
+	put_format(&export->compressor->block, "time,period,cpu,ip,pid,tid,event,comm,dso,symbol,stack%s\n",
+		   export->sequence->profile->labels.count ? ",file" : "");
 	write_rows(export, &(struct layout){ { "", ",", ",", ",0x" }, "", put_csv_rest });
 }
 

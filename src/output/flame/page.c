@@ -1,25 +1,19 @@
 /* The page is its three source files around the profile as JSON. */
+#include "output/page.h"
 #include "output/document.h"
 #include "output/flame/flame.h"
 
 enum { TIME_SLICES = 200 };
 
 static const u8 markup[] = {
-#include "page.html.inc"
+#include "flame.html.inc"
 };
 static const u8 style[] = {
-#include "page.css.inc"
+#include "flame.css.inc"
 };
 static const u8 script[] = {
-#include "page.js.inc"
+#include "flame.js.inc"
 };
-
-/* Writes it with a comma before it, unless it starts its list. */
-static void put_item(struct buffer *out, u64 value)
-{
-	put_bytes(out, ",", out->bytes[out->size - 1] != '[');
-	put_decimal(out, value);
-}
 
 static void put_nodes(struct buffer *out, struct stack_table *table)
 {
@@ -53,7 +47,8 @@ static void find_times(const struct profile *profile, u64 *first, u64 *last)
 	FOR_EACH (run, &profile->sample_runs) {
 		FOR_EACH (sample, run) {
 			*first = MIN(*first, sample->time);
-			*last = MAX(*last, sample->time);
+			*last = MAX(*last,
+				    profile->has_durations ? range_end(sample->time, sample->period) : sample->time);
 		}
 	}
 	*first = MIN(*first, *last);
@@ -80,28 +75,77 @@ static void put_slice(struct buffer *out, struct slice *slice)
 	slice->weights.count = 0;
 }
 
+static void add_to_slice(struct buffer *out, struct slice *slice, u64 number, u32 stack, struct weight weight)
+{
+	if (number != slice->number)
+		put_slice(out, slice);
+	slice->number = number;
+	u32 index = number_for(&slice->stacks, stack);
+	vector_extend_to(&slice->weights, (size_t)index + 1);
+	weight_add(&slice->weights.items[index], weight);
+}
+
+/* What lasts past its slice goes on in the next ones. */
+struct overhang {
+	u64 end;
+	u32 stack;
+};
+
+struct slicer {
+	struct buffer *out;
+	struct slice slice;
+	u64 first, length;
+	VECTOR(struct overhang) overhangs;
+};
+
+static void advance_to(struct slicer *slicer, u64 number)
+{
+	for (u64 next = slicer->slice.number + 1; next <= number && slicer->overhangs.count; next++) {
+		u64 start = slicer->first + next * slicer->length;
+		size_t kept = 0;
+		FOR_EACH (overhang, &slicer->overhangs) {
+			add_to_slice(slicer->out, &slicer->slice, next, overhang->stack,
+				     (struct weight){ 0, MIN(overhang->end - start, slicer->length) });
+			if (overhang->end - start > slicer->length)
+				slicer->overhangs.items[kept++] = *overhang;
+		}
+		slicer->overhangs.count = kept;
+	}
+}
+
+static void slice_sample(struct slicer *slicer, const struct kept_sample *sample, u32 stack, bool has_duration)
+{
+	u64 number = slicer->slice.number, time = sample->time - slicer->first, period = sample->period;
+	if (time - number * slicer->length >= slicer->length)
+		advance_to(slicer, number = time / slicer->length);
+	if (has_duration && period > (number + 1) * slicer->length - time) {
+		vector_push(&slicer->overhangs, (struct overhang){ sample->time + period, stack });
+		period = (number + 1) * slicer->length - time;
+	}
+	add_to_slice(slicer->out, &slicer->slice, number, stack, (struct weight){ 1, period });
+}
+
+/* A profile without times is one slice. */
 static void put_slices(struct buffer *out, const struct sequence *sequence)
 {
-	u64 first, last;
-	find_times(sequence->profile, &first, &last);
-	u64 length = (last - first) / TIME_SLICES + 1;
-	struct slice slice = { 0 };
-	put_format(out, "\"sliceCount\":%d,\"sliceLength\":%" PRIu64 ",\"slices\":[", TIME_SLICES, length);
-	FOR_EACH (run, &sequence->profile->sample_runs) {
-		FOR_EACH (sample, run) {
-			if (sample->time - first - slice.number * length >= length) {
-				put_slice(out, &slice);
-				slice.number = (sample->time - first) / length;
-			}
-			u32 index = number_for(&slice.stacks, stack_of_sample(sequence, run, sample));
-			vector_extend_to(&slice.weights, (size_t)index + 1);
-			weight_add(&slice.weights.items[index], (struct weight){ 1, sample->period });
-		}
-	}
-	put_slice(out, &slice);
+	const struct profile *profile = sequence->profile;
+	struct slicer slicer = { out };
+	u64 last;
+	find_times(profile, &slicer.first, &last);
+	slicer.length = (last - slicer.first) / TIME_SLICES + 1;
+	put_format(out, "\"sliceCount\":%d,\"sliceLength\":%" PRIu64 ",\"slices\":[",
+		   profile->has_times ? TIME_SLICES : 1, slicer.length);
+	FOR_EACH (run, &profile->sample_runs)
+		FOR_EACH (sample, run)
+			slice_sample(&slicer, sample, stack_of_sample(sequence, run, sample), profile->has_durations);
+	advance_to(&slicer, TIME_SLICES - 1);
+	for (u32 stack = 0; !profile->has_times && stack < sequence->stacks.count; stack++)
+		add_to_slice(out, &slicer.slice, 0, stack, sequence->stacks.items[stack].weight);
+	put_slice(out, &slicer.slice);
 	put_string(out, "],");
-	numbering_free(&slice.stacks);
-	vector_free(&slice.weights);
+	numbering_free(&slicer.slice.stacks);
+	vector_free(&slicer.slice.weights);
+	vector_free(&slicer.overhangs);
 }
 
 static void add_names(struct document *document, const struct stack_table *table, const char *title)
@@ -109,11 +153,20 @@ static void add_names(struct document *document, const struct stack_table *table
 	const struct profile *profile = table->sequence->profile;
 	begin_object(document, NULL);
 	add_string(document, "title", title);
+	add_bool(document, "hasDurations", profile->has_durations);
+	begin_list(document, "kinds");
+	for (int kind = 0; kind < CODE_KINDS; kind++) {
+		begin_list(document, NULL);
+		add_string(document, NULL, kind_looks[kind].name);
+		add_signed(document, NULL, kind_looks[kind].hue);
+		add_signed(document, NULL, kind_looks[kind].saturation);
+		end_nest(document);
+	}
+	end_nest(document);
 	begin_list(document, "events");
 	for (size_t i = 0; i < profile->events.count; i++)
 		add_string(document, NULL,
-			   profile->events.items[i].kept.samples ? profile->recording->events.list[i]->info.name :
-								   NULL);
+			   profile->events.items[i].kept.samples ? profile->events.items[i].event->name : NULL);
 	end_nest(document);
 	begin_list(document, "functions");
 	for (u32 i = 0; i < table->functions.ids.count; i++) {
@@ -127,31 +180,15 @@ static void add_names(struct document *document, const struct stack_table *table
 	end_nest(document);
 }
 
-/* With no "<" in them, no name can end the element that they stand in. */
-static void put_names(struct buffer *out, const struct stack_table *table, const char *title)
-{
-	AUTO(buffer_free) struct buffer json = { 0 };
-	add_names(&(struct document){ &json, DOCUMENT_JSON }, table, title);
-	put_string(out, "\"names\":");
-	for (char *rest = buffer_string(&json); rest;) {
-		put_string(out, strsep(&rest, "<"));
-		put_string(out, rest ? "\\u003c" : "");
-	}
-}
-
 void write_flame_page(struct sink *sink, const struct sequence *sequence, const char *title)
 {
 	AUTO(stack_table_free) struct stack_table table = { sequence, true };
+	AUTO(buffer_free) struct buffer names = { 0 };
 	struct buffer *out = &sink->buffer;
-	put_bytes(out, markup, sizeof(markup));
-	put_string(out, "<style>\n");
-	put_bytes(out, style, sizeof(style));
-	put_string(out, "</style>\n<script id=profile type=application/json>{");
+	begin_page(out, EMBEDDED(markup), EMBEDDED(style));
 	put_nodes(out, &table);
 	sink_flush_if_full(sink);
 	put_slices(out, sequence);
-	put_names(out, &table, title);
-	put_string(out, "}</script>\n<script>\n");
-	put_bytes(out, script, sizeof(script));
-	put_string(out, "</script>\n");
+	add_names(&(struct document){ &names, DOCUMENT_JSON }, &table, title);
+	end_page(out, &names, EMBEDDED(script));
 }

@@ -52,10 +52,9 @@ static void choose_boxes(struct picture *picture)
 /* Ends the tooltip, and fills the box: by its kind, or red for what grew and blue for what shrank. */
 static void put_fill(struct buffer *out, const struct picture *picture, const struct box *box)
 {
-	static const int tones[CODE_KINDS][2] = { { 35, 90 }, { 0, 75 },   { 120, 45 }, { 185, 50 },
-						  { 0, 0 },   { 300, 55 }, { 220, 55 } };
+
 	const struct function *function = box->function;
-	int hue = tones[function->kind][0], saturation = tones[function->kind][1];
+	int hue = kind_looks[function->kind].hue, saturation = kind_looks[function->kind].saturation;
 	int light = 66 + (int)(hash_bytes(function->name, strlen(function->name)) % 16);
 	if (picture->comparison) {
 		struct change change = *map_find(&picture->comparison->paths, picture->paths.items[box->node]);
@@ -71,6 +70,14 @@ static void put_fill(struct buffer *out, const struct picture *picture, const st
 		   light);
 }
 
+static void put_amount(struct buffer *out, const struct picture *picture, struct weight weight)
+{
+	if (picture->table.sequence->profile->has_durations)
+		put_format(out, "%.3f ms", (double)weight.period / 1e6);
+	else
+		put_format(out, "%" PRIu64 " samples", weight.samples);
+}
+
 static void put_box(struct buffer *out, const struct picture *picture, const struct box *box, double left)
 {
 	const struct function *function = box->function;
@@ -79,8 +86,9 @@ static void put_box(struct buffer *out, const struct picture *picture, const str
 	put_format(out, "<svg x=\"%.1f\" y=\"%u\" width=\"%.1f\" height=\"%d\"><title>", MARGIN + left,
 		   HEADING + (picture->deepest - box->depth) * ROW, width - (width > 3 ? 0.7 : 0), ROW - 1);
 	put_xml_text(out, function->name);
-	put_format(out, " (%" PRIu64 " samples, %.2f%%", weight.samples,
-		   percent_of(weight.period, picture->total.period));
+	put_string(out, " (");
+	put_amount(out, picture, weight);
+	put_format(out, ", %.2f%%", percent_of(weight.period, picture->total.period));
 	put_fill(out, picture, box);
 	if (width > 3 * LETTER_WIDTH) {
 		put_string(out, "<text x=\"3\" y=\"12\">");
@@ -105,7 +113,9 @@ void write_flame_svg(struct sink *sink, const struct sequence *sequence, const c
 		   "<rect width=\"100%%\" height=\"100%%\" fill=\"white\"/><text x=\"%d\" y=\"22\" font-size=\"15\">",
 		   WIDTH, HEADING + (picture.deepest + 1) * ROW + MARGIN, MARGIN);
 	put_xml_text(out, title);
-	put_format(out, ": %" PRIu64 " samples</text>\n", picture.total.samples);
+	put_string(out, ": ");
+	put_amount(out, &picture, picture.total);
+	put_string(out, "</text>\n");
 	/* By node, after the root: where its next child goes. */
 	AUTO_FREE double *lefts = NEW_ARRAY(double, picture.totals.count + 1);
 	FOR_EACH (box, &picture.boxes) {

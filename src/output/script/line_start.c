@@ -2,16 +2,6 @@
 #include "output/escape.h"
 #include "output/script/printer.h"
 
-void put_seconds(struct buffer *out, u64 time, int width, bool with_nanoseconds)
-{
-	put_decimal_padded(out, time / NS_PER_SECOND, width, ' ');
-	put_char(out, '.');
-	if (with_nanoseconds)
-		put_decimal_padded(out, time % NS_PER_SECOND, 9, '0');
-	else
-		put_decimal_padded(out, time % NS_PER_SECOND / 1000, 6, '0');
-}
-
 void put_wall_time(struct buffer *out, u64 nanoseconds, bool with_nanoseconds)
 {
 	enum { LONGEST_DATE = 64 };

@@ -77,9 +77,7 @@ void put_synthetic(struct printer *printer);
 void put_trace_error(struct buffer *out, const struct perfsift_auxtrace_error *error);
 void put_branch_stack(struct printer *printer);
 void put_registers(struct printer *printer, const struct perfsift_registers *registers, u64 mask);
-void put_data_source(struct buffer *out, u64 source);
-/* Seconds, with six or nine decimals. */
-void put_seconds(struct buffer *out, u64 time, int width, bool with_nanoseconds);
+
 void put_wall_time(struct buffer *out, u64 nanoseconds, bool with_nanoseconds);
 /* As in "4K". */
 void put_size(struct buffer *out, u64 size);

@@ -1,4 +1,5 @@
 /* A sample's fields after the time, in perf's order. */
+#include "format/data_source.h"
 #include "output/escape.h"
 #include "output/script/printer.h"
 

@@ -9,7 +9,7 @@ enum { RECORD_START = 1, RECORD_STRING, RECORD_THREAD, RECORD_EVENT, RECORD_NAME
 enum { EVENT_INSTANT, EVENT_COUNTER, EVENT_WHOLE = 4 };
 enum { ARGUMENT_INT32 = 1, ARGUMENT_UINT64 = 4, ARGUMENT_STRING = 6, ARGUMENT_POINTER, ARGUMENT_OBJECT };
 enum { OBJECT_PROCESS = 1, OBJECT_THREAD };
-enum { MOST_STRINGS = 32767, MOST_THREADS = 255, STRINGS_OF_A_RECORD = 16, LONGEST_STRING = 32000 };
+enum { MOST_STRINGS = 32767, MOST_THREADS = 255, STRINGS_OF_A_RECORD = 32, LONGEST_STRING = 32000 };
 
 /* A function's part of its slices. */
 struct prepared {
@@ -137,9 +137,14 @@ static void add_mark(void *state, struct buffer *out, const struct timeline *tim
 {
 	struct fxt *fxt = state;
 	make_room_for_strings(fxt);
-	u64 words[16] = { 0, mark->time }, count = 2, arguments = 0;
+	u64 words[2 * MOST_MARK_NUMBERS + 4] = { 0, mark->time }, count = 2, arguments = 0;
 	for (; arguments < COUNT_OF(mark->numbers) && mark->numbers[arguments].name; arguments++) {
 		const struct mark_number *number = &mark->numbers[arguments];
+		if (number->text) {
+			words[count++] = argument(fxt, out, ARGUMENT_STRING, number->name,
+						  string_number(fxt, out, number->text));
+			continue;
+		}
 		words[count++] =
 			argument(fxt, out, number->is_address ? ARGUMENT_POINTER : ARGUMENT_UINT64, number->name, 0);
 		words[count++] = number->value;

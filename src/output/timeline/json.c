@@ -83,9 +83,12 @@ static void add_mark(void *state, struct buffer *out, const struct timeline *tim
 	for (const struct mark_number *number = mark->numbers;
 	     number < mark->numbers + COUNT_OF(mark->numbers) && number->name; number++) {
 		put_key(out, number->name);
-		/* Few readers keep all 64 bits of a number. */
-		number->is_address || number->value >> 53 ? put_format(out, "\"0x%" PRIx64 "\"", number->value) :
-							    put_decimal(out, number->value);
+		if (number->text)
+			put_json_string(out, number->text);
+		else if (number->is_address || number->value >> 53) /* Few readers keep all 64 bits of a number. */
+			put_format(out, "\"0x%" PRIx64 "\"", number->value);
+		else
+			put_decimal(out, number->value);
 	}
 	if (mark->symbol) {
 		put_key(out, "symbol");

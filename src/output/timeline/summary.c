@@ -51,13 +51,16 @@ void put_timeline_summary(struct buffer *out, const struct timeline *timeline, c
 	FOR_EACH (row, &timeline->rows)
 		threads += (*row)->track.stack.time != 0;
 	put_duration(out, timeline->last_time - MIN(timeline->first_time, timeline->last_time));
-	put_format(out, " in %zu thread%s: ", threads, plural(threads));
+	threads ? put_format(out, " in %zu thread%s: ", threads, plural(threads)) : put_string(out, ": ");
 	if (timeline->has_trace)
 		put_format(out, "%" PRIu64 " call%s, %" PRIu64 " gap%s.\n", timeline->calls, plural(timeline->calls),
 			   timeline->gaps, plural(timeline->gaps));
-	else
+	else if (timeline->samples || !timeline->switches)
 		put_format(out, "%" PRIu64 " sample%s, so short calls are missing and times are rough.\n",
 			   timeline->samples, plural(timeline->samples));
+	if (timeline->switches)
+		put_format(out, "%" PRIu64 " context switch%s.\n", timeline->switches,
+			   timeline->switches == 1 ? "" : "es");
 	if (timeline->hits)
 		put_format(out, "The trigger was hit %" PRIu64 " time%s.\n", timeline->hits, plural(timeline->hits));
 	if (timeline->counts_instructions)

@@ -1,11 +1,12 @@
 'use strict';
 
-const KINDS = ['user', 'kernel', 'JIT', 'inlined', 'unknown', 'cut short', 'thread'];
-const TONES = ['35 90%', '0 75%', '120 45%', '185 50%', '0 0%', '300 55%', '220 55%'];
-const THREAD = KINDS.indexOf('thread'), ROW = 18, MOST_ROWS = 300, DEEPEST = 900;
-
 const element = id => document.getElementById(id);
 const profile = JSON.parse(element('profile').textContent);
+
+const KINDS = profile.names.kinds.map(([name]) => name);
+const TONES = profile.names.kinds.map(([, hue, saturation]) => `${hue} ${saturation}%`);
+const THREAD = KINDS.indexOf('thread'), ROW = 18, MOST_ROWS = 300, DEEPEST = 900;
+
 const functions = profile.names.functions.map(([name, binary, kind], id) => ({id, name, binary, kind}));
 const everything = {
   name: 'all',
@@ -132,6 +133,8 @@ function childrenOf(frame) {
 const ancestry = frame => frame ? [...ancestry(frame.parent), frame] : [];
 const percent = (part, whole = total[0]) => `${(whole ? 100 * part / whole : 0).toFixed(2)}%`;
 const grouped = number => number.toLocaleString('en');
+const amount = (weight, count) =>
+    profile.names.hasDurations ? `${grouped(weight / 1e6)} ms` : `${grouped(count)} samples`;
 const styleOf = name => getComputedStyle(document.documentElement).getPropertyValue(name);
 
 function layOut(width) {
@@ -256,7 +259,7 @@ function search() {
 
 function describe(frame) {
   const {name, binary, kind} = frame.function, place = binary ? ` · ${binary} (${KINDS[kind]})` : '';
-  element('detail').value = `${percent(frame.weight)} · ${grouped(frame.samples)} samples · ${name}${place}`;
+  element('detail').value = `${percent(frame.weight)} · ${amount(frame.weight, frame.samples)} · ${name}${place}`;
 }
 
 function moveTo(frame, zooms) {
@@ -277,7 +280,8 @@ function refresh() {
   });
   describe(state.cursor = state.zoom);
   const [first, last] = state.range ?? [0, profile.sliceCount - 1];
-  element('summary').value = `${grouped(samples[0])} samples, ${seconds(first)} to ${seconds(last + 1)} s`;
+  const times = profile.sliceCount > 1 ? `, ${seconds(first)} to ${seconds(last + 1)} s` : '';
+  element('summary').value = amount(total[0], samples[0]) + times;
   drawStrip();
   search();
 }
@@ -386,6 +390,7 @@ function listen() {
 
 document.title = element('title').textContent = profile.names.title;
 profile.names.events.forEach((name, index) => name !== null && element('event').add(new Option(name, index)));
+element('strip').hidden = profile.sliceCount === 1;
 fillThreads();
 linkNodes();
 refresh();
