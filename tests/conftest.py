@@ -76,3 +76,9 @@ def counted(tmp_path_factory):
 @pytest.fixture(scope="session")
 def encoder(tmp_path_factory):
     return tools.compile_program("encode.c", tmp_path_factory.mktemp("encode") / "encode", "-lipt").path
+
+
+@pytest.fixture(scope="session")
+def waits(tmp_path_factory):
+    tools.require(tools.can_record("sched:sched_switch"), "the right to trace")
+    return tools.compile_program("waits.c", tmp_path_factory.mktemp("waits") / "waits", "-g", "-D_GNU_SOURCE").path

@@ -48,3 +48,17 @@ def test_the_instructions_are_those_of_objdump(prefix):
     expected = {int(address, 16): name for address, name in re.findall(r"(?m)^ +(\w+):\t(\w+)", listing)}
     assert list(found) == list(expected) and all(found[at][1].startswith(name) for at, name in expected.items())
     assert any(assembly.endswith(" <run_steps>") for _, assembly in found.values())
+
+
+def test_names_and_source_lines_stay_text():
+    name = '</script>\x1b[2J;\n"\udce9'
+    Path("a\x1b.c").write_text("int callee(void) { return 1; }\nint main(void) { return callee(); /* \x1b[2J */ }\n")
+    program, recording = compile_program(Path("a\x1b.c").resolve(), "a", "-g"), Recording()
+    main, callee = program.address("main"), program.address("callee")
+    run("objcopy", "--redefine-sym", f"callee={name}", program.path)
+    program.map_into(recording, BASE)
+    recording.sample(BASE + main)
+    recording.sample(BASE + callee)
+    recording.save()
+    for text in perfsift("annotate", "main").out, perfsift("annotate", name).out:
+        assert "\x1b" not in text and '</script>\\x1b[2J;\\x0a"\udce9' in text and "a\\x1b.c:" in text

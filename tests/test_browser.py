@@ -87,3 +87,10 @@ def test_long_names_and_resizing():
     expect(r"\A.*\n.*\n.*\nEnter expand.*>\n\Z")
     tmux("resize-window", "-x", "300", "-y", "20")
     expect(r"10.00%.*the_end\n(?s:.*)q quit\n", *["Left"] * 9)
+
+
+def test_a_recording_from_a_pipe_is_browsed_too():
+    command = f"cat perf.data | setarch -R {SANITIZED[0]} report - --symfs .; echo status $?; sleep 60"
+    tmux("respawn-window", "-k", command)
+    expect("standard input: 10 samples")
+    expect(r"1 samples of page-faults", "Tab")

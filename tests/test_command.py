@@ -13,8 +13,8 @@ import pytest
 from tools import PERFSIFT, ROOT, perfsift, run
 from writer import Recording
 
-COMMANDS = re.findall(r"(?m)^  (\w+)  ", run(PERFSIFT, "--help").out.split("Examples")[0])
-READERS = [command for command in COMMANDS if command not in ("run", "attach", "bolt", "autofdo", "annotate", "diff")]
+COMMANDS = re.findall(r"(?m)^  (\w+(?: \w+)?)  ", run(PERFSIFT, "--help").out.split("Examples")[0])
+READERS = "report flame script export info dump doctor pack trace".split()
 DEMO = [ROOT / "demo/perf.data"]
 
 
@@ -25,8 +25,8 @@ def one_line(result):
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_the_examples_in_the_help_are_understood(command):
-    text = perfsift(command, "--help").out
-    assert text == perfsift("help", command).out
+    text = perfsift(*command.split(), "--help").out
+    assert text == perfsift("help", *command.split()).out
     examples = re.findall(r"perfsift ([^|\n]*)", text.split("Examples:")[1])
     assert examples
     for example in examples:
@@ -44,11 +44,14 @@ def test_the_examples_in_the_help_are_understood(command):
         ("report --frobnicate", "report has no option --frobnicate"),
         ("report -Z", "report has no option -Z"),
         ("report --sort", "--sort needs a value"),
-        ("report --sort colour", "'colour' is not one of: comm, pid"),
+        (f"report {DEMO[0]} --sort colour", "'colour' is no key"),
+        ("mem --sort colour", "'colour' is not one of: comm, pid"),
+        ("sched", "needs a second word"),
+        ("report --wall --off-cpu", "give one"),
         ("report -g sideways", "-g: 'sideways'"),
         ("report --percent-limit 101", "not a percentage"),
         ("report -j 0", "not a number from 1"),
-        ("report a b", "two recordings"),
+        ("script a b", "two recordings"),
         ("script -F colour", "no field 'colour'"),
         ("script -F comm,+pid", "every field has a + or a -"),
         ("script --time 5,4", "ends before it starts"),

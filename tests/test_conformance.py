@@ -1,12 +1,13 @@
 """Public recordings from many machines and tools. PERFSIFT_CORPUS names the directory that has corpus/manifest.tsv."""
 
+import collections
 import csv
 import os
 import re
 from pathlib import Path
 
 import pytest
-from tools import counts, info, perfsift, run
+from tools import counts, info, perfsift, run, table
 
 CORPUS = Path(os.environ.get("PERFSIFT_CORPUS", "/nonexistent"), "corpus").resolve()
 MANIFEST = list(csv.DictReader((CORPUS / "manifest.tsv").open(), delimiter="\t")) if CORPUS.exists() else []
@@ -63,3 +64,57 @@ def test_a_real_intel_pt_trace_reads_as_in_perf(perf612):
     assert len(theirs) > 50000 and packets.findall(perfsift("dump", "--packets", path).out) == theirs
     arguments = ["script", "-i", path, "--itrace=b", "--ns", "-F", "comm,tid,time,flags,ip,addr"]
     assert perfsift(*arguments).out == run(perf612, *arguments).out
+
+
+def perf_rows(perf, *arguments):
+    text = run(perf, *arguments, "-f", "--stdio", "--field-separator=|", "--column-widths=99,99,99,99,99,99,99,99").out
+    return [
+        [cell.strip() for cell in line.split("|")] for line in text.splitlines() if re.match(r" *[\d.]+%? *\|", line)
+    ]
+
+
+@pytest.mark.parametrize("name", [entry["name"] for entry in MANIFEST if "branch-stack" in entry["traits"]])
+def test_branches_equal_perfs(name, perf612):
+    keys, path, expected = ["comm", "mispredict", "cycles"], CORPUS / name, collections.Counter()
+    if name.startswith("simpleperf") or not info(path)["samples"]:
+        pytest.skip("perf finds no branches in it")
+    # perf prints the cycles as a signed number.
+    for _, samples, *values in perf_rows(
+        perf612, "report", "-i", path, "-b", "-n", "-g", "none", "--sort", ",".join(keys)
+    ):
+        expected[
+            tuple("N/A" if value == "-" else value for value in values[:2])
+            + ("N/A" if values[2] == "-" else str(int(values[2]) % 2**16),)
+        ] += int(samples)
+    found = collections.Counter()
+    for row in table("report", path, "-b", "--sort", ",".join(keys)):
+        found[tuple(row[key] for key in keys)] += int(row["samples"])
+    assert found == expected != {}
+    printed = run(perf612, "script", "-f", "-i", path, "-F", "brstack").out
+    ours = table("branches", path)
+    assert sum(int(row["mispredicted"] or 0) for row in ours) == printed.count("/M/")
+    places = perf_rows(perf612, "report", "-i", path, "-b", "-n", "-g", "none", "--sort", "dso_from,dso_to")
+    pairs = collections.Counter()
+    for row in table("branches", path, "--sort", "dso_from,dso_to"):
+        pairs[row["dso_from"], row["dso_to"]] += int(row["samples"])
+    assert pairs == sum((collections.Counter({(a, b): int(n)}) for _, n, a, b, *_ in places), collections.Counter())
+
+
+def test_loads_equal_perfs(perf612):
+    path = next(CORPUS / entry["name"] for entry in MANIFEST if "mem-samples" in entry["traits"])
+    keys = "local_weight mem dso snoop tlb locked".split()
+    expected = perf_rows(perf612, "report", "--mem-mode", "-n", "-i", path, "--sort", ",".join(keys))
+    ours = [
+        [f"{float(row['percent']):.2f}", row["samples"], *map(row.get, keys)]
+        for row in table("mem", path, "-s", ",".join(keys))
+    ]
+    assert sorted(ours) == sorted([row[0].rstrip("%"), *row[1:]] for row in expected) != []
+
+
+def test_turns_equal_perfs(perf612):
+    path = next(CORPUS / entry["name"] for entry in MANIFEST if "sched" in entry["traits"].split(","))
+    ours, theirs = perfsift("sched", "timehist", path).out, run(perf612, "sched", "timehist", "-f", "-i", path).out
+    # It was made in a container, where perf takes all threads from outside for one, and so gets their waits wrong.
+    assert [line[:23] + line[-11:] for line in ours.splitlines()] == [
+        line[:23] + line[-11:] for line in theirs.splitlines()
+    ]

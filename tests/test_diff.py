@@ -5,6 +5,7 @@ import io
 import os
 from xml.etree import ElementTree
 
+from pages import HOSTILE
 from tools import compile_program, perfsift, record, save
 from writer import Recording
 
@@ -12,7 +13,10 @@ from writer import Recording
 def write(path, pid, samples):
     recording = Recording()
     os.makedirs("tmp", exist_ok=True)
-    save("".join(f"{0x5000 + 16 * i:x} 10 {name}\n" for i, name in enumerate(samples)).encode(), f"tmp/perf-{pid}.map")
+    save(
+        os.fsencode("".join(f"{0x5000 + 16 * i:x} 10 {name}\n" for i, name in enumerate(samples))),
+        f"tmp/perf-{pid}.map",
+    )
     recording.comm(path, pid=pid)
     recording.mmap("//anon", 0x5000, 0x1000, pid=pid)
     for i, count in enumerate(samples.values()):
@@ -53,3 +57,15 @@ def test_a_rebuild_is_matched_by_name():
     assert in_both >= {"run_steps", "step_1", "step_6"}
     assert set(changes("old.data", "old.data").values()) == {(0, True)}
     assert "is the recording itself" in perfsift("diff", "old.data", "new.data", "-o", "new.data", status=2).err
+
+
+def test_names_stay_text():
+    write("old", 1, {"plain": 50})
+    write("new", 2, {"=1+2": 40, HOSTILE: 30, 'a "b", c;d': 20})
+    arguments = ["old", "new", "--symfs", "."]
+    shown = HOSTILE.replace("\x1b", "\\x1b")
+    assert set(changes(*arguments)) == {"plain", "'=1+2", shown.replace("\udce9", "\ufffd"), 'a "b", c;d'}
+    result = perfsift("diff", *arguments, "--fail-above", "1", status=4)
+    assert shown in result.out and shown in result.err
+    perfsift("diff", *arguments, "-o", "a.svg")
+    assert not any("script" in element.tag for element in ElementTree.parse("a.svg").iter())

@@ -1,8 +1,10 @@
 """`export` for other viewers, judged by pprof and the Firefox Profiler."""
 
+import base64
 import collections
 import csv
 import gzip
+import html
 import io
 import json
 import os
@@ -10,6 +12,7 @@ import re
 from pathlib import Path
 
 import pytest
+from pages import document_at
 from tools import PERF_612, compile_program, counts, dump, folded, perfsift, record, require, run, save
 from writer import Recording
 
@@ -92,6 +95,24 @@ def test_speedscope_has_the_folded_stacks(recorded, weight):
         for stack, amount in zip(profile["samples"], profile["weights"], strict=True):
             stacks[";".join([profile["name"], *(content["shared"]["frames"][i]["name"] for i in stack)])] += amount
     assert stacks == folded(path, "--weight", weight)
+
+
+def test_speedscope_shows_the_totals_of_the_report(recorded):
+    path, viewer = recorded("spaces"), NODE.parent / "lib/node_modules/speedscope/dist/release/index.html"
+    require(viewer.exists(), "speedscope, which `./dev judge` installs")
+    content = base64.b64encode(
+        exported(path, "speedscope", "--weight", "samples", "--no-inline", "--comms", "a name with spa").stdout
+    )
+    script = Path(save(b"speedscope.loadFileFromBase64('a.json', '%s')" % content, "load.js")).resolve()
+    flags = "--use-angle=swiftshader --enable-unsafe-swiftshader --virtual-time-budget=20000".split()
+    shown = document_at(f"{viewer.as_uri()}#localProfilePath={script}&view=sandwich", *flags)
+    table = [[html.unescape(re.sub("<.*?>", "", cell)) for cell in row.split("<td")[1:]] for row in shown.split("<tr")]
+    own = {
+        row[2].split(">", 1)[1]: int(re.search(r">([\d,]+)", row[1])[1].replace(",", "")) for row in table if row[2:]
+    }
+    expected = counts(path, "symbol", "--comms", "a name with spa")
+    assert len(own) > 3 and own[expected.most_common(1)[0][0]] == max(expected.values())
+    assert all(count == expected[name] for name, count in own.items() if not name.startswith("["))
 
 
 @pytest.mark.parametrize("name", ["flat build", "two events", "spaces"])

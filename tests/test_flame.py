@@ -1,18 +1,13 @@
 """`flame`, in headless Chromium."""
 
-import html
-import json
 import os
-import re
-import shutil
-from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from tools import perfsift, require, run, save
+from pages import HOSTILE, drive_page
+from tools import perfsift, save
 from writer import BASIC, CALLCHAIN, IDENTIFIER, IN_USER, Event, Recording
 
-HOSTILE = "</script><script>document.title='broken'</script><!--&\"\x1b\udce9\uffff"
 NAMES = ["main", "parse", "draw", "copy", HOSTILE]
 # The thread, the second, the number of samples, and the stack from its root.
 SAMPLES = [
@@ -22,19 +17,6 @@ SAMPLES = [
     (101, 9, 20, [0, 2]),
     (101, 10, 5, [4]),
 ]
-DRIVER = """<script>
-const seen = [], byId = id => document.getElementById(id), see = id => seen.push(byId(id).value);
-const seeRows = id => seen.push([...byId(id).rows].map(row => [...row.cells].map(cell => cell.textContent).join(' ')));
-const set = (id, value, kind) => { byId(id).value = value; byId(id).dispatchEvent(new Event(kind)); };
-const press = key => document.activeElement.dispatchEvent(new KeyboardEvent('keydown', {key, bubbles: true}));
-const point = (id, kind, share, row = 0) => {
-  const box = byId(id).getBoundingClientRect();
-  const place = {clientX: box.left + box.width * share, clientY: box.top + 18 * row + 9};
-  byId(id).dispatchEvent(new PointerEvent(kind, {...place, bubbles: true}));
-};
-STEPS;
-document.body.replaceChildren(JSON.stringify([document.title, ...seen]));
-</script>"""
 
 
 @pytest.fixture(autouse=True)
@@ -55,17 +37,7 @@ def recording():
 
 
 def drive(steps):
-    require(shutil.which("chromium"), "Chromium")
-    page = perfsift("flame", "--symfs", ".", "-o", "-").stdout
-    save(page + DRIVER.replace("STEPS", steps).encode(), "page.html")
-    flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-sync "
-    flags += "--disable-component-update --user-data-dir=browser --window-size=1400,800 --dump-dom"
-    shown = run(
-        "chromium", *flags.split(), *["--no-sandbox"] * (os.geteuid() == 0), Path("page.html").resolve().as_uri()
-    )
-    title, *seen = json.loads(html.unescape(re.search("(?s)<body>(.*)</body>", shown.out)[1]))
-    assert title == "perf.data"
-    return seen
+    return drive_page(perfsift("flame", "--symfs", ".", "-o", "-").stdout, steps)
 
 
 def test_search_tables_and_names():

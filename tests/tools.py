@@ -45,8 +45,12 @@ def perfsift(*arguments, status=0, **options):
     return result
 
 
+def table(*arguments, **options):
+    return list(csv.DictReader(io.StringIO(perfsift(*arguments, "--format", "csv", **options).out)))
+
+
 def rows(*arguments, **options):
-    return list(csv.DictReader(io.StringIO(perfsift("report", "--format", "csv", *arguments, **options).out)))
+    return table("report", *arguments, **options)
 
 
 def counts(path, keys="symbol", *arguments, column="samples", **options):

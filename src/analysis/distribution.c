@@ -3,30 +3,44 @@
 /* A rounded value is a shift, and the top bits of the value. Those sort as the values do. */
 enum { KEPT_BITS = 9, ROUNDED_BITS = 16 };
 
+/* Sorting now and then is several times faster than a hash map, whose every slot is a cache miss. */
+static void join_equal(struct distributions *distributions)
+{
+	struct keyed *all = distributions->counts.items;
+	size_t kept = 0;
+	sort_keyed(all, distributions->counts.count);
+	FOR_EACH (entry, &distributions->counts) {
+		if (kept && all[kept - 1].key == entry->key)
+			all[kept - 1].value += entry->value;
+		else
+			all[kept++] = *entry;
+	}
+	distributions->counts.count = distributions->joined = kept;
+}
+
 void distribution_add(struct distributions *distributions, u32 group, u64 value)
 {
 	u64 shift = 64 - KEPT_BITS - __builtin_clzll(value | BIT(KEPT_BITS - 1));
-	++*map_at(&distributions->counts, (u64)group << ROUNDED_BITS | shift << KEPT_BITS | value >> shift);
+	vector_push(&distributions->counts,
+		    (struct keyed){ (u64)group << ROUNDED_BITS | shift << KEPT_BITS | value >> shift, 1 });
+	if (distributions->counts.count > 3 * distributions->joined + KIB(256))
+		join_equal(distributions);
 }
 
 void distributions_seal(struct distributions *distributions, const u32 *new_groups)
 {
-	FOR_EACH_SLOT (slot, &distributions->counts) {
-		u64 group = slot->key >> ROUNDED_BITS;
-		vector_push(&distributions->sorted,
-			    (struct keyed){ (new_groups ? new_groups[group] : group) << ROUNDED_BITS | (u16)slot->key,
-					    slot->value });
-	}
-	map_free(&distributions->counts);
-	sort_keyed(distributions->sorted.items, distributions->sorted.count);
-	for (size_t i = 1; i < distributions->sorted.count; i++)
-		distributions->sorted.items[i].value += distributions->sorted.items[i - 1].value;
+	struct keyed *all = distributions->counts.items;
+	for (size_t i = 0; new_groups && i < distributions->counts.count; i++)
+		all[i].key = (u64)new_groups[all[i].key >> ROUNDED_BITS] << ROUNDED_BITS | (u16)all[i].key;
+	join_equal(distributions);
+	for (size_t i = 1; i < distributions->counts.count; i++)
+		all[i].value += all[i - 1].value;
 }
 
 u64 percentile_of(const struct distributions *distributions, u32 group, unsigned percent)
 {
-	const struct keyed *all = distributions->sorted.items;
-	size_t count = distributions->sorted.count;
+	const struct keyed *all = distributions->counts.items;
+	size_t count = distributions->counts.count;
 	size_t at = group ? count_keys_up_to(all, count, ((u64)group << ROUNDED_BITS) - 1) : 0;
 	size_t end = count_keys_up_to(all, count, (((u64)group + 1) << ROUNDED_BITS) - 1);
 	if (at == end)
@@ -39,6 +53,6 @@ u64 percentile_of(const struct distributions *distributions, u32 group, unsigned
 
 void distributions_free(struct distributions *distributions)
 {
-	map_free(&distributions->counts);
-	vector_free(&distributions->sorted);
+
+	vector_free(&distributions->counts);
 }

@@ -2,14 +2,14 @@
  */
 #pragma once
 
-#include "base/map.h"
 #include "base/sort.h"
 #include "base/vector.h"
 
 /* Starts zeroed. */
 struct distributions {
-	MAP(u64) counts; /* by group and rounded value */
-	VECTOR(struct keyed) sorted; /* the same keys, each with the count of all up to it */
+	/* A group with a rounded value, and its count. Once sealed they are in order, and count all up to them. */
+	VECTOR(struct keyed) counts;
+	size_t joined; /* how many there were when equal ones were last joined */
 };
 
 void distribution_add(struct distributions *distributions, u32 group, u64 value);

@@ -103,11 +103,18 @@ static inline bool is_clock(const struct perfsift_event *event)
 	return event->attr.type == PERF_TYPE_SOFTWARE && event->attr.config <= PERF_COUNT_SW_TASK_CLOCK;
 }
 
+/* Whether it is one that the processor counts. */
+static inline bool is_counter(const struct perfsift_event *event)
+{
+	u32 type = event->attr.type;
+	return type != PERF_TYPE_SOFTWARE && type != PERF_TYPE_TRACEPOINT && type != PERF_TYPE_BREAKPOINT;
+}
+
 /* How long a thread runs for each such sample; 0 if the event is not one of time. */
 static inline u64 sample_interval(const struct perfsift_record *record)
 {
 	const struct perfsift_attr *attr = &record->event->attr;
-	if (attr->type == PERF_TYPE_SOFTWARE)
+	if (!is_counter(record->event))
 		return is_clock(record->event) ? record->sample.period : 0;
 	return attr_has(attr, ATTR_FREQ) && attr->sample_period ? NS_PER_SECOND / attr->sample_period : 0;
 }

@@ -1,5 +1,5 @@
 # Without the fuzzer they are only compiled, so that they keep up with the code.
-foreach name : ['reader', 'tracepoint', 'names', 'program', 'trace']
+foreach name : ['reader', 'analyses', 'tracepoint', 'names', 'program', 'trace']
   build_target(
     name,
     name + '.c',

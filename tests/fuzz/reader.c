@@ -21,11 +21,12 @@ static struct error *run_dump(struct sink *sink, struct session *session)
 static struct error *run_report(struct sink *sink, struct session *session)
 {
 	struct report_options options = {
-		{ KEY_COMM, KEY_TID, KEY_DSO, KEY_SYMBOL }, 4, .children = true, .graph = GRAPH_FRACTAL
+		{ KEY_COMM, KEY_TID, KEY_DSO, KEY_SYMBOL }, .key_count = 4, .children = true, .graph = GRAPH_FRACTAL
 	};
 	AUTO(profile_free) struct profile profile = { 0 };
 	AUTO(report_free) struct report report = { 0 };
-	TRY(build_profile(session, report_details(&options), &profile));
+	AUTO(findings_free) struct findings findings = { 0 };
+	TRY(build_profile(session, report_details(&options), &profile, &findings));
 	build_report(&profile, &options, &report);
 	write_report_text(sink, &report, &(struct report_layout){ 0 });
 	write_folded(sink, &profile, 0, false);

@@ -1,11 +1,13 @@
 """Writes each fuzz target's first inputs. Usage: seeds.py DIRECTORY"""
 
 import os
+import random
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
+import schedules
 import specimens
 import writer
 
@@ -27,6 +29,13 @@ def recordings():
             for path in Path(os.environ["PERFSIFT_CORPUS"]).glob("corpus/*--*")
             if path.stat().st_size < 8000
         )
+
+
+def analysed():
+    for shift in 0, 1000:
+        yield schedules.random_schedule(random.Random(1), 30, shift)[0].as_file()
+    yield specimens.every_field("<").as_file()
+    yield specimens.every_record("<").as_file()
 
 
 def tracepoints():
@@ -58,6 +67,7 @@ def traces():
 
 for target, inputs in (
     ("reader", recordings()),
+    ("analyses", analysed()),
     ("tracepoint", tracepoints()),
     ("names", lists_of_names()),
     ("program", programs()),

@@ -93,6 +93,10 @@ static u64 chosen_length(struct wall *wall, struct stint *stint)
 
 static void share_run(struct wall *wall, struct wall_thread *thread, const struct stint *stint, u64 length)
 {
+	if (!wall->timed_event) {
+		charge(wall, stint, thread->last, stint->start, length);
+		return;
+	}
 	size_t count = thread->samples.count;
 	thread->unsampled += length;
 	thread->last_run = length ? *stint : thread->last_run;
@@ -136,11 +140,7 @@ static void note_sample(struct wall *wall, struct worker *worker, const struct s
 		if (event_has_stacks(record->event))
 			thread->left = sight(wall, worker, news->thread);
 	} else if (news->kind == SCHED_OTHER_EVENT && wall->tally.details & OF_WALL_TIME) {
-		/* Without a frequency, only the user knows whether an event stands for time. */
-		bool is_timed = filter->events.count ?
-					filter_passes_event(filter, record->event) :
-					sample_interval(record) || record->event->attr.type == PERF_TYPE_HARDWARE;
-		wall->timed_event = !wall->timed_event && is_timed ? record->event : wall->timed_event;
+
 		if (record->event == wall->timed_event && passes_intervals(&filter->times, record->time))
 			vector_push(&thread->samples, sight(wall, worker, news->thread));
 	}
@@ -182,6 +182,18 @@ static void count_all(void *context, struct worker *worker)
 	merge_tally(&wall->tally, worker);
 }
 
+/* The one whose samples stand for time on a CPU. */
+static const struct perfsift_event *choose_timed_event(const struct session *session)
+{
+	const struct filter *filter = &session->options.filter;
+	for (size_t i = 0; i < session->recording->events.count; i++) {
+		const struct perfsift_event *event = &session->recording->events.list[i]->info;
+		if (filter->events.count ? filter_passes_event(filter, event) : is_clock(event) || is_counter(event))
+			return event;
+	}
+	return NULL;
+}
+
 static void wall_free(struct wall *wall)
 {
 	scheduler_free(&wall->scheduler);
@@ -209,6 +221,7 @@ struct error *count_wall_time(struct session *session, unsigned details, struct 
 									.is_state = true });
 	vector_push(&profile->events, (struct event_total){ &events[(details & OF_WALL_TIME) != 0] });
 	profile->has_durations = true;
+	wall.timed_event = choose_timed_event(session);
 	TRY(session_run_alone(session, count_all, &wall));
 	profile->events.items->has_stacks &= (details & BY_STACK) != 0;
 	explain_scheduling(&wall.scheduler, findings);
