@@ -15,11 +15,13 @@ project(
 )
 
 cc = meson.get_compiler('c')
+doc_directory = get_option('datadir') / 'doc/perfsift'
 add_project_arguments(
   '-D_GNU_SOURCE',
   '-DPERFSIFT_VERSION="@0@"'.format(meson.project_version()),
   '-DHOST_ARCH="@0@"'.format(host_machine.cpu_family()),
   '-DPLUGIN_DIRECTORY="@0@"'.format(get_option('prefix') / get_option('libdir') / 'perfsift'),
+  '-DDOC_DIRECTORY="@0@"'.format(get_option('prefix') / doc_directory),
   # Bytes from a file are read through many types.
   '-fno-strict-aliasing',
   cc.get_supported_arguments(
@@ -245,6 +247,7 @@ library_sources = files(
   'src/output/export/pprof.c',
   'src/output/export/rows.c',
   'src/output/export/speedscope.c',
+  'src/output/export/stacks.c',
   'src/output/flame/page.c',
   'src/output/flame/svg.c',
   'src/output/sched/summaries.c',
@@ -277,15 +280,18 @@ command_sources = files(
   'src/cli/annotate.c',
   'src/cli/branches.c',
   'src/cli/capture_flags.c',
+  'src/cli/completion.c',
   'src/cli/diff.c',
   'src/cli/doctor.c',
   'src/cli/dump.c',
   'src/cli/export.c',
   'src/cli/flags.c',
   'src/cli/flame.c',
+  'src/cli/help.c',
   'src/cli/info.c',
   'src/cli/inputs.c',
   'src/cli/main.c',
+  'src/cli/man_pages.c',
   'src/cli/mem.c',
   'src/cli/pack.c',
   'src/cli/profile.c',
@@ -371,6 +377,11 @@ shared_module(
   install: true,
   install_dir: get_option('libdir') / 'perfsift',
 )
+
+# A build for the tests is never installed.
+if get_option('b_sanitize') == 'none' and not get_option('tests')
+  subdir('packaging')
+endif
 
 if get_option('tests')
   subdir('tests/unit')

@@ -1,4 +1,4 @@
-/* What a command is made of. Its options are described once, for both parsing and --help. */
+/* What a command is made of. Its options are described once, for parsing, --help, the manual and completion. */
 #pragma once
 
 #include "analysis/findings.h"
@@ -77,6 +77,9 @@ extern const struct command report_command, script_command, export_command, info
 	pack_command, trace_command, run_command, attach_command, bolt_command, autofdo_command, flame_command,
 	annotate_command, diff_command, latency_command, timehist_command, wakeups_command, mem_command,
 	branches_command;
+/* It ends with NULL. */
+extern const struct command *const commands[];
+
 extern const struct flag_group filter_flags, name_flags, general_flags, output_flags, profile_flags, table_flags,
 	limited_table_flags, trace_flags, bare_trace_flags;
 /* Parts of those. */
@@ -94,7 +97,6 @@ void say(const char *message);
 /* Sets `wants_help` and stops if it meets --help. */
 struct error *parse_flags(const struct command *command, int argc, char **argv, struct invocation *invocation,
 			  bool *wants_help);
-void put_command_help(struct buffer *out, const struct command *command);
 
 /* For flags' `parse` functions. */
 struct error *parse_number(const struct flag *flag, const char *text, u64 least, u64 most, u64 *number);

@@ -2,7 +2,7 @@
 #include "output/export/folded.h"
 #include "output/export/formats.h"
 
-enum format { FOLDED, PPROF, FIREFOX, SPEEDSCOPE, CSV, JSONL, FORMAT_COUNT };
+enum format { FOLDED, PPROF, FIREFOX, SPEEDSCOPE, CSV, JSONL, STACKS, FORMAT_COUNT };
 
 static const struct {
 	void (*write)(const struct export *export);
@@ -15,6 +15,7 @@ static const struct {
 	[SPEEDSCOPE] = { write_speedscope, BY_COMM | BY_STACK | WITH_ORDER, true },
 	[CSV] = { write_sample_csv, SEQUENCE_DETAILS | WITH_SAMPLES },
 	[JSONL] = { write_sample_jsonl, SEQUENCE_DETAILS | WITH_SAMPLES },
+	[STACKS] = { write_stack_rows, BY_COMM | BY_STACK | WITH_ORDER },
 };
 
 struct settings {
@@ -25,7 +26,8 @@ struct settings {
 
 static struct error *parse_format(struct invocation *invocation, const struct flag *flag, char *text)
 {
-	return parse_choice(flag, text, (const char *[]){ "folded", "pprof", "firefox", "speedscope", "csv", "jsonl" },
+	return parse_choice(flag, text,
+			    (const char *[]){ "folded", "pprof", "firefox", "speedscope", "csv", "jsonl", "stacks" },
 			    FORMAT_COUNT, &((struct settings *)invocation->settings)->format);
 }
 
@@ -37,7 +39,9 @@ static struct error *parse_weight(struct invocation *invocation, const struct fl
 
 static const struct flag flags[] = {
 	{ "format", 0, "FORMAT",
-	  "folded (default), pprof, firefox, speedscope; or csv or jsonl, with a row for each sample", parse_format },
+	  "folded (default), pprof, firefox, speedscope; csv or jsonl, with a row for each sample; or stacks, with one "
+	  "for each stack",
+	  parse_format },
 	{ "weight", 0, "WEIGHT", "for folded and speedscope: period (default) or samples", parse_weight },
 	{ "no-lines", 0, NULL, "for pprof: leave out source lines, which is faster", NULL,
 	  offsetof(struct settings, skips_lines) },
@@ -69,9 +73,8 @@ static struct error *run(struct invocation *invocation)
 	const struct settings *settings = invocation->settings;
 	unsigned details = formats[settings->format].details & ~(settings->skips_lines ? BY_LINE : 0);
 	/* Ids and times mean something only within their recording. */
-	AUTO(profile_free)
-	struct profile profile = { { (const char *[]){ "file" },
-				     details & WITH_SAMPLES && invocation->inputs.count > 1 } };
+	size_t labels = settings->format == STACKS ? 2 : details & WITH_SAMPLES && invocation->inputs.count > 1;
+	AUTO(profile_free) struct profile profile = { { (const char *[]){ "file", "host" }, labels } };
 	TRY(read_profile(invocation, details, &profile));
 	size_t event = formats[settings->format].has_one_event ? choose_event(&profile, &invocation->findings) : 0;
 	if (settings->format == FOLDED)

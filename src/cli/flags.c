@@ -1,4 +1,4 @@
-/* Parses a command line, and writes help, from tables of flags. */
+/* Parses a command line by tables of flags. */
 #include "base/text.h"
 #include "cli/command.h"
 
@@ -6,7 +6,7 @@
 #include <errno.h>
 #include <getopt.h>
 
-enum { FIRST_LONG_CODE = 256, HELP_COLUMN = 30, HELP_WIDTH = 100 };
+enum { FIRST_LONG_CODE = 256 };
 
 struct known_flag {
 	const struct flag *flag;
@@ -162,56 +162,6 @@ struct error *parse_flags(const struct command *command, int argc, char **argv, 
 	for (; optind < argc && !command->takes_program; optind++)
 		TRY(parse_operand(invocation, NULL, argv[optind]));
 	return NULL;
-}
-
-static void put_wrapped(struct buffer *out, size_t line_start, const char *text)
-{
-	while (*text) {
-		size_t size = strcspn(text, " ");
-		if (out->size - line_start + size >= HELP_WIDTH) {
-			put_char(out, '\n');
-			line_start = out->size;
-			pad_right(out, line_start, HELP_COLUMN - 1);
-		}
-		put_format(out, " %.*s", (int)size, text);
-		text += size + (text[size] != 0);
-	}
-	put_char(out, '\n');
-}
-
-static void put_flag_help(struct buffer *out, const struct flag *flag)
-{
-	size_t start = out->size;
-	put_format(out, "  %c%c%c --%s", flag->letter ? '-' : ' ', flag->letter ? flag->letter : ' ',
-		   flag->letter ? ',' : ' ', flag->name);
-	if (flag->argument)
-		put_format(out, *flag->argument == '=' ? "[%s]" : flag->is_argument ? " [%s]" : " %s", flag->argument);
-	put_char(out, ' ');
-	pad_right(out, start, HELP_COLUMN - 1);
-	put_wrapped(out, start, flag->help);
-}
-
-void put_command_help(struct buffer *out, const struct command *command)
-{
-	put_format(out, "Usage: perfsift %s [OPTIONS] %s\n\n%s.\n", command->name,
-		   command->usage      ? command->usage :
-		   command->takes_many ? "[FILE...]" :
-					 "[FILE]",
-		   command->summary);
-	if (!command->usage)
-		put_string(out, "FILE is perf.data if it is left out, and - is standard input.\n");
-	if (command->takes_many)
-		put_string(out, "Several files, or folders of them, make one result.\n");
-	if (command->takes_single_dashes)
-		put_string(out, "Options may have one dash or two.\n");
-	for (const struct flag_group *const *group = command->groups; *group; group++) {
-		if ((*group)->title)
-			put_format(out, "\n%s:\n", (*group)->title);
-		for (size_t i = 0; i < (*group)->count; i++)
-			if ((*group)->flags[i].help)
-				put_flag_help(out, &(*group)->flags[i]);
-	}
-	put_format(out, "\nExamples:\n%s", command->examples);
 }
 
 struct error *parse_number(const struct flag *flag, const char *text, u64 least, u64 most, u64 *number)

@@ -1,6 +1,7 @@
 /* Picks the command, runs it, and turns what happened into messages and an exit status. */
 #include "base/file.h"
 #include "base/text.h"
+#include "cli/help.h"
 #include "cli/inputs.h"
 #include "cli/progress.h"
 #include "output/escape.h"
@@ -13,12 +14,13 @@ enum exit_status { EXIT_DONE, EXIT_FAILED, EXIT_USAGE, EXIT_DAMAGED };
 /* A thousand recordings could have as many. */
 enum { MOST_WARNINGS = 50 };
 
-static const struct command *const commands[] = {
-	&report_command,   &flame_command,   &annotate_command, &diff_command,	  &script_command,
-	&export_command,   &latency_command, &timehist_command, &wakeups_command, &mem_command,
-	&branches_command, &info_command,    &dump_command,	&doctor_command,  &pack_command,
-	&trace_command,	   &run_command,     &attach_command,	&bolt_command,	  &autofdo_command
-};
+const struct command *const commands[] = { &report_command,  &flame_command,	&annotate_command,
+					   &diff_command,    &script_command,	&export_command,
+					   &latency_command, &timehist_command, &wakeups_command,
+					   &mem_command,     &branches_command, &info_command,
+					   &dump_command,    &doctor_command,	&pack_command,
+					   &trace_command,   &run_command,	&attach_command,
+					   &bolt_command,    &autofdo_command,	NULL };
 
 static void say_with(const char *message, const char *suffix)
 {
@@ -41,18 +43,6 @@ void suggest_browser(struct invocation *invocation)
 	put_string(&invocation->summary, "Open ");
 	put_printable(&invocation->summary, invocation->output);
 	put_string(&invocation->summary, " in a browser.\n");
-}
-
-static void put_overview(struct buffer *out)
-{
-	put_string(out, "Usage: perfsift COMMAND [OPTIONS] [FILE]\n\nReads what `perf record` wrote.\n\nCommands:\n");
-	for (size_t i = 0; i < COUNT_OF(commands); i++)
-		put_format(out, "  %-15s %s\n", commands[i]->name, commands[i]->summary);
-	put_string(out, "\nExamples:\n"
-			"  perf record -g ./program && perfsift report\n"
-			"  perfsift report --help\n"
-			"\nExit status: 0 done; 1 failed; 2 wrong usage; 3 the recording was damaged, and the result\n"
-			"covers what was intact.\n");
 }
 
 static struct error *print(struct buffer *text)
@@ -131,7 +121,7 @@ static struct error *invoke(const struct command *command, int argc, char **argv
 
 static const struct command *command_named(const char *name)
 {
-	for (size_t i = 0; i < COUNT_OF(commands); i++)
+	for (size_t i = 0; commands[i]; i++)
 		if (equal(commands[i]->name, name) || (commands[i]->alias && equal(commands[i]->alias, name)))
 			return commands[i];
 	return NULL;
@@ -164,6 +154,10 @@ static struct error *answer_without_command(int argc, char **argv)
 		put_string(&text, "perfsift " PERFSIFT_VERSION "\n");
 	else if (!equal(argv[1], "--help") && !equal(argv[1], "-h") && !equal(argv[1], "help"))
 		return error_usage("there is no command '%s'", argv[1]);
+	else if (argc == 4 && equal(argv[2], "--man-pages"))
+		return write_man_pages(argv[3]);
+	else if (argc == 3 && (equal(argv[2], "--bash") || equal(argv[2], "--zsh")))
+		(equal(argv[2], "--bash") ? put_bash_completion : put_zsh_completion)(&text);
 	else if (topic)
 		put_command_help(&text, topic);
 	else

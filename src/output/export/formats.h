@@ -14,7 +14,11 @@ struct export
 
 void write_pprof(const struct export *export);
 void write_speedscope(const struct export *export);
+void write_stack_rows(const struct export *export);
 /* These need WITH_SAMPLES. */
 void write_firefox(const struct export *export);
 void write_sample_csv(const struct export *export);
 void write_sample_jsonl(const struct export *export);
+
+/* Its frames from the outermost, with semicolons between. */
+void put_folded_stack(struct buffer *out, const struct sequence *sequence, const struct stack *stack);

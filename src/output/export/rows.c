@@ -22,10 +22,7 @@ static void put_csv_rest(struct buffer *out, const struct sequence *sequence, co
 	const struct context *context = context_of(sequence->profile, stack);
 	const struct frame *self = frame_at(sequence->profile->frames, stack->self);
 	AUTO(buffer_free) struct buffer folded = { 0 };
-	for (u32 i = stack->depth; i--;) {
-		put_folded_name(&folded, title_of(sequence, stack->frames[i]));
-		put_string(&folded, i ? ";" : "");
-	}
+	put_folded_stack(&folded, sequence, stack);
 	put_format(out, ",%d,%d", context->pid, context->tid);
 	const char *texts[] = { event_of(sequence->profile, stack), context->comm, frame_binary_name(self), self->label,
 				buffer_string(&folded) };
