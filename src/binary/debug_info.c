@@ -9,7 +9,7 @@
 /* elfutils has no name for it. */
 enum { DW_AT_GNU_discriminator = 0x2136 };
 
-enum { DEEPEST_NESTING = 1000, NO_SCOPE = UINT32_MAX };
+enum { DEEPEST_NESTING = 1000, LARGEST_DROPPED = 1 << 20, NO_SCOPE = UINT32_MAX };
 
 /* A function, or an inlined copy of one. */
 struct scope {
@@ -17,11 +17,25 @@ struct scope {
 	u32 caller; /* the scope that it was inlined into */
 };
 
+struct function {
+	u32 scope;
+	bool is_indexed;
+	struct ranges inlined; /* of scopes */
+};
+
+/*
+ * Most of a unit describes types, so functions are looked for in steps. GCC puts nearly all at the top, and LLVM in
+ * their namespaces; those of local classes can be anywhere.
+ */
+enum reach { REACH_TOP, REACH_NAMESPACES, REACH_ALL, REACHES };
+
 struct unit {
 	Dwarf_Die root;
-	bool is_indexed;
+	Dwarf_Die content; /* the root, or that of its split unit */
+	enum reach searched; /* how many of `places` are made */
+	struct ranges places[REACHES]; /* of the functions */
+	VECTOR(struct function) functions;
 	VECTOR(struct scope) scopes;
-	struct ranges ranges; /* of the scopes */
 	/* The linker puts code that it dropped at address 0. Up to here, its lines are mixed with those of real code.
 	 */
 	u64 dropped_end;
@@ -105,8 +119,12 @@ void debug_info_close(struct debug_info *info)
 	if (!info)
 		return;
 	FOR_EACH (unit, &info->units) {
+		FOR_EACH (function, &unit->functions)
+			ranges_free(&function->inlined);
+		for (int reach = 0; reach < REACHES; reach++)
+			ranges_free(&unit->places[reach]);
+		vector_free(&unit->functions);
 		vector_free(&unit->scopes);
-		ranges_free(&unit->ranges);
 		if (unit->split)
 			dwarf_file_close(unit->split);
 		free(unit->split);
@@ -132,51 +150,105 @@ struct debug_faults debug_info_faults(const struct debug_info *info)
 	return info->faults;
 }
 
-static bool may_hold_code(int tag)
+static bool is_block(int tag)
 {
-	return tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block ||
-	       tag == DW_TAG_namespace || tag == DW_TAG_module || tag == DW_TAG_structure_type ||
-	       tag == DW_TAG_class_type || tag == DW_TAG_union_type || tag == DW_TAG_enumeration_type ||
-	       tag == DW_TAG_try_block || tag == DW_TAG_catch_block;
+	return tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block || tag == DW_TAG_try_block ||
+	       tag == DW_TAG_catch_block;
 }
 
-static void index_children(struct unit *unit, Dwarf_Die *parent, u32 caller, int depth)
+static enum reach reach_into(int tag)
+{
+	if (tag == DW_TAG_namespace || tag == DW_TAG_module)
+		return REACH_NAMESPACES;
+	bool is_type = tag == DW_TAG_structure_type || tag == DW_TAG_class_type || tag == DW_TAG_union_type ||
+		       tag == DW_TAG_enumeration_type;
+	return is_type || tag == DW_TAG_subprogram || is_block(tag) ? REACH_ALL : REACHES;
+}
+
+#define FOR_EACH_CHILD(die, parent, depth)                                                           \
+	for (int status_ = (depth) < DEEPEST_NESTING ? dwarf_child(parent, &die) : -1; status_ == 0; \
+	     status_ = dwarf_siblingof(&die, &die))
+
+static void find_functions(struct unit *unit, Dwarf_Die *parent, enum reach reach, int depth)
 {
 	Dwarf_Die die;
-	for (int status = depth < DEEPEST_NESTING ? dwarf_child(parent, &die) : -1; status == 0;
-	     status = dwarf_siblingof(&die, &die)) {
+	FOR_EACH_CHILD (die, parent, depth) {
 		int tag = dwarf_tag(&die);
-		u32 scope = tag == DW_TAG_subprogram ? NO_SCOPE : caller;
-		/* Where the function that it was inlined into was dropped, so was this. */
-		bool is_code = tag == DW_TAG_subprogram || (tag == DW_TAG_inlined_subroutine && caller != NO_SCOPE);
-		if (is_code && add_ranges(&unit->ranges, unit, &die, unit->scopes.count)) {
-			vector_push(&unit->scopes, (struct scope){ die, scope });
-			scope = unit->scopes.count - 1;
+		if (tag == DW_TAG_subprogram && add_ranges(&unit->places[reach], unit, &die, unit->functions.count)) {
+			vector_push(&unit->functions, (struct function){ unit->scopes.count });
+			vector_push(&unit->scopes, (struct scope){ die, NO_SCOPE });
 		}
-		if (may_hold_code(tag))
-			index_children(unit, &die, scope, depth + 1);
+		if (reach_into(tag) <= reach)
+			find_functions(unit, &die, reach, depth + 1);
 	}
 }
 
-static void index_unit(struct debug_info *info, struct unit *unit)
+static void find_inlined(struct unit *unit, struct ranges *ranges, Dwarf_Die *parent, u32 caller, int depth)
 {
-	Dwarf_Die root = unit->root;
+	Dwarf_Die die;
+	FOR_EACH_CHILD (die, parent, depth) {
+		int tag = dwarf_tag(&die);
+		u32 scope = caller;
+		if (tag == DW_TAG_inlined_subroutine && add_ranges(ranges, unit, &die, unit->scopes.count)) {
+			vector_push(&unit->scopes, (struct scope){ die, caller });
+			scope = unit->scopes.count - 1;
+		}
+		if (is_block(tag))
+			find_inlined(unit, ranges, &die, scope, depth + 1);
+	}
+}
+
+static void open_unit(struct debug_info *info, struct unit *unit)
+{
 	u8 type = 0;
-	dwarf_cu_info(root.cu, NULL, &type, NULL, NULL, NULL, NULL, NULL);
+	unit->content = unit->root;
+	dwarf_cu_info(unit->root.cu, NULL, &type, NULL, NULL, NULL, NULL, NULL);
 	if (type == DW_UT_skeleton) {
 		unit->split = NEW(struct dwarf_file);
-		if (open_split_unit(&info->split, &unit->root, unit->split, &root)) {
+		if (open_split_unit(&info->split, &unit->root, unit->split, &unit->content)) {
 			dwarf_lowpc(&unit->root, &unit->split_base);
 		} else {
 			info->faults.missing_split_units++;
-			root = unit->root;
+			unit->content = unit->root;
 		}
 	}
-	index_children(unit, &root, NO_SCOPE, 0);
-	ranges_seal(&unit->ranges);
-	unit->is_indexed = true;
-	/* Its lines, which libdw keeps, take several times what this index does. */
-	info->unit_memory += KIB(16) + unit->ranges.all.count * 256 + (unit->split ? unit->split->inflated_size : 0);
+	info->unit_memory += KIB(16) + (unit->split ? unit->split->inflated_size : 0);
+}
+
+static const struct ranges *places_within(struct debug_info *info, struct unit *unit, enum reach reach)
+{
+	for (; unit->searched <= reach; unit->searched++) {
+		struct ranges *places = &unit->places[unit->searched];
+		if (!unit->searched)
+			open_unit(info, unit);
+		find_functions(unit, &unit->content, unit->searched, 0);
+		ranges_seal(places);
+		/* Their lines, which libdw keeps, take many times what this index does. */
+		info->unit_memory += places->all.count * KIB(4);
+	}
+	return &unit->places[reach];
+}
+
+/* The innermost, or NULL. */
+static struct scope *scope_at(struct debug_info *info, struct unit *unit, struct probe *probe)
+{
+	for (enum reach reach = 0; reach < REACHES; reach++) {
+		const struct ranges *places = places_within(info, unit, reach);
+		u32 range = range_at(places, probe);
+		if (range == NO_RANGE)
+			continue;
+		struct function *function = &unit->functions.items[range_source(places, range)];
+		if (!function->is_indexed) {
+			Dwarf_Die die = unit->scopes.items[function->scope].die;
+			find_inlined(unit, &function->inlined, &die, function->scope, 0);
+			ranges_seal(&function->inlined);
+			function->is_indexed = true;
+		}
+		range = range_at(&function->inlined, probe);
+		return &unit->scopes
+				.items[range == NO_RANGE ? function->scope : range_source(&function->inlined, range)];
+	}
+	return NULL;
 }
 
 static const char *keep(struct source_chain *source, const char *text)
@@ -259,11 +331,13 @@ void debug_info_find(struct debug_info *info, struct probe *probe, bool wants_li
 	if (range == NO_RANGE)
 		return;
 	struct unit *unit = &info->units.items[range_source(&info->ranges, range)];
-	if (!unit->is_indexed)
-		index_unit(info, unit);
+	/* Only here can the lines of a function that was dropped be, and only a full search finds how far they reach.
+	 */
+	if (wants_lines && !probe_is_past(probe, LARGEST_DROPPED))
+		places_within(info, unit, REACH_ALL);
+	struct scope *scope = scope_at(info, unit, probe);
 	struct source_frame frame = wants_lines ? find_line(unit, probe, source) : (struct source_frame){ 0 };
-	range = range_at(&unit->ranges, probe);
-	struct scope *scope = range == NO_RANGE ? NULL : &unit->scopes.items[range_source(&unit->ranges, range)];
+
 	for (; scope && scope->caller != NO_SCOPE; scope = &unit->scopes.items[scope->caller]) {
 		frame.first_line = wants_lines ? first_line_of(scope) : 0;
 		frame.function = keep(source, name_of(&scope->die));

@@ -1,6 +1,6 @@
 /*
  * Source lines and inlined functions, from DWARF. Units are indexed by address when it opens, and a unit's functions
- * when it is first hit. Not for two threads at once.
+ * and a function's inlined calls when each is first hit. Not for two threads at once.
  */
 #pragma once
 

@@ -24,11 +24,37 @@ static size_t character_size(const u8 *text)
 	return size;
 }
 
+/* How many bytes at the start need no care in any format: all of most names. */
+static size_t plain_size(const char *text, size_t size)
+{
+	typedef signed char bytes16 __attribute__((vector_size(16)));
+	size_t at = 0;
+	for (bytes16 bytes; at + sizeof(bytes) <= size; at += sizeof(bytes)) {
+		memcpy(&bytes, text + at, sizeof(bytes));
+		bytes = (bytes < ' ') | (bytes == 0x7f) | (bytes == '"') | (bytes == '\\');
+		u64 halves[2];
+		memcpy(halves, &bytes, sizeof(halves));
+		if (halves[0] | halves[1])
+			break;
+	}
+	while (at < size && (signed char)text[at] >= ' ' && text[at] != 0x7f && text[at] != '"' && text[at] != '\\')
+		at++;
+	return at;
+}
+
+/* Appends those bytes, and returns what follows them. */
+static const char *put_plain(struct buffer *out, const char *text, const char *end)
+{
+	size_t size = plain_size(text, end - text);
+	put_bytes(out, text, size);
+	return text + size;
+}
+
 void put_printable_bytes(struct buffer *out, const char *text, size_t size)
 {
 	const u8 *bytes = (const u8 *)text;
 	size_t plain = 0;
-	for (size_t i = 0; i < size;) {
+	for (size_t i = plain_size(text, size); i < size;) {
 		size_t control = control_size(bytes + i, size - i);
 		if (likely(!control)) {
 			i++;
@@ -51,9 +77,8 @@ void put_folded_name(struct buffer *out, const char *text)
 {
 	size_t start = out->size;
 	put_printable(out, text);
-	for (size_t i = start; i < out->size; i++)
-		if (out->bytes[i] == ';')
-			out->bytes[i] = ':';
+	for (char *at = buffer_string(out) + start; (at = strchr(at, ';'));)
+		*at = ':';
 }
 
 /* Appends the character at `text` and returns its size. */
@@ -70,7 +95,7 @@ static size_t put_character(struct buffer *out, const char *text)
 void put_json_string(struct buffer *out, const char *text)
 {
 	put_char(out, '"');
-	while (*text) {
+	for (const char *end = text + strlen(text); *(text = put_plain(out, text, end));) {
 		size_t control = control_size((const u8 *)text, SIZE_MAX);
 		if (*text == '"' || *text == '\\')
 			put_char(out, '\\');
@@ -81,17 +106,25 @@ void put_json_string(struct buffer *out, const char *text)
 	put_char(out, '"');
 }
 
+/* The text itself if it is printable already, and else a copy that is. */
+static const char *printable_of(const char *text, struct buffer *copy)
+{
+	if (!text[plain_size(text, strlen(text))])
+		return text;
+	put_printable(copy, text);
+	return buffer_string(copy);
+}
+
 void put_csv_field(struct buffer *out, const char *text)
 {
-	AUTO(buffer_free) struct buffer printable = { 0 };
-	put_printable(&printable, text);
-	text = buffer_string(&printable);
+	AUTO(buffer_free) struct buffer copy = { 0 };
+	text = printable_of(text, &copy);
 	bool is_quoted = strpbrk(text, ",\"");
 	if (is_quoted)
 		put_char(out, '"');
 	if (*text && strchr("=+-@", *text))
 		put_char(out, '\'');
-	while (*text) {
+	for (const char *end = text + strlen(text); *(text = put_plain(out, text, end));) {
 		if (*text == '"')
 			put_char(out, '"');
 		text += put_character(out, text);
@@ -102,9 +135,9 @@ void put_csv_field(struct buffer *out, const char *text)
 
 void put_valid_text(struct buffer *out, const char *text)
 {
-	AUTO(buffer_free) struct buffer printable = { 0 };
-	put_printable(&printable, text);
-	for (text = buffer_string(&printable); *text;)
+	AUTO(buffer_free) struct buffer copy = { 0 };
+	text = printable_of(text, &copy);
+	for (const char *end = text + strlen(text); *(text = put_plain(out, text, end));)
 		text += put_character(out, text);
 }
 

@@ -5,6 +5,7 @@
 #include <archive.h>
 #include <archive_entry.h>
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 static const char note[] = "A pack made by perfsift, whose commands read it as it is.\n"
@@ -27,7 +28,7 @@ static struct error *archive_failure(const struct packer *packer)
 	return error_new("cannot make the pack: %s", archive_error_string(packer->archive));
 }
 
-static struct error *add_member(const struct packer *packer, const char *name, perfsift_bytes bytes)
+static struct error *add_member(const struct packer *packer, const char *name, perfsift_bytes bytes, bool is_mapped)
 {
 	struct timespec modified = packer->session->recording->modified;
 	struct archive_entry *entry = archive_entry_new();
@@ -37,9 +38,13 @@ static struct error *add_member(const struct packer *packer, const char *name, p
 	archive_entry_set_mtime(entry, modified.tv_sec, modified.tv_nsec);
 	int status = archive_write_header(packer->archive, entry);
 	archive_entry_free(entry);
-	for (size_t done = 0; status == ARCHIVE_OK && done < bytes.count; done += MIB(1))
-		if (archive_write_data(packer->archive, bytes.items + done, MIN(bytes.count - done, MIB(1))) < 0)
+	for (size_t done = 0; status == ARCHIVE_OK && done < bytes.count; done += MIB(1)) {
+		size_t size = MIN(bytes.count - done, MIB(1));
+		if (archive_write_data(packer->archive, bytes.items + done, size) < 0)
 			status = ARCHIVE_FATAL;
+		if (is_mapped)
+			madvise((void *)(bytes.items + done), size, MADV_DONTNEED);
+	}
 	return status == ARCHIVE_OK ? NULL : archive_failure(packer);
 }
 
@@ -70,7 +75,8 @@ static struct error *add_recording(const struct packer *packer)
 			return NULL;
 		if (!file_load_descriptor(fd, &content))
 			return error_from_errno(recording->name);
-		TRY(add_member(packer, name, (perfsift_bytes){ content.bytes, content.size }));
+		TRY(add_member(packer, name, (perfsift_bytes){ content.bytes, content.size },
+			       content.owner == CONTENT_MAPPED));
 	}
 }
 
@@ -82,7 +88,7 @@ static int compare_names(const void *left, const void *right, void *names)
 static struct error *add_members(const struct packer *packer)
 {
 	const struct catalog *catalog = &packer->session->catalog;
-	TRY(add_member(packer, PACK_FILES PACK_NOTE, (perfsift_bytes){ (const u8 *)note, strlen(note) }));
+	TRY(add_member(packer, PACK_FILES PACK_NOTE, (perfsift_bytes){ (const u8 *)note, strlen(note) }, false));
 	TRY(add_recording(packer));
 	/* The workers noted them in any order. */
 	AUTO_FREE u32 *order = NEW_ARRAY(u32, catalog->members.count + 1);
@@ -92,7 +98,7 @@ static struct error *add_members(const struct packer *packer)
 	for (u32 i = 0; i < catalog->members.count; i++) {
 		AUTO_FREE char *name =
 			format_string(PACK_FILES "%s", (const char *)interned_bytes(&catalog->member_names, order[i]));
-		TRY(add_member(packer, name, catalog->members.items[order[i]]));
+		TRY(add_member(packer, name, catalog->members.items[order[i]], false));
 	}
 	return archive_write_close(packer->archive) == ARCHIVE_OK ? NULL : archive_failure(packer);
 }
@@ -102,6 +108,8 @@ struct error *write_pack(struct sink *sink, const struct session *session)
 	struct packer packer = { archive_write_new(), session };
 	archive_write_set_format_pax(packer.archive);
 	archive_write_add_filter_zstd(packer.archive);
+	AUTO_FREE char *threads = format_string("%u", thread_count_of(&session->options));
+	archive_write_set_filter_option(packer.archive, "zstd", "threads", threads);
 	archive_write_set_bytes_in_last_block(packer.archive, 1);
 	struct error *error = archive_write_open(packer.archive, sink, NULL, write_output, NULL) == ARCHIVE_OK ?
 				      add_members(&packer) :

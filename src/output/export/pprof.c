@@ -7,23 +7,35 @@
 
 enum { SAMPLE_TYPE = 1, SAMPLE, MAPPING, LOCATION, FUNCTION, STRING, SHOWN_TYPE = 14 };
 
+struct location {
+	u32 id;
+	u32 frames; /* of a stack that it stands for */
+};
+
 struct writer {
 	const struct sequence *sequence;
 	const struct profile *profile;
 	struct compressor *compressor;
 	struct buffer message, part, text;
 	struct interner strings, functions, labels;
-	struct numbering locations, mappings, events;
+	struct numbering mappings, events;
+	u32_vector locations; /* their innermost frames */
+	struct location *locations_of_frames;
 	VECTOR(struct interned) context_labels;
 };
 
-ALWAYS_INLINE void put_varint(struct buffer *out, u64 value)
+ALWAYS_INLINE char *store_varint(char *at, u64 value)
 {
-	char *at = buffer_room(out, 10);
 	for (; value > 0x7f; value >>= 7)
 		*at++ = (char)(value | 0x80);
 	*at++ = (char)value;
-	out->size = at - out->bytes;
+	return at;
+}
+
+ALWAYS_INLINE void put_varint(struct buffer *out, u64 value)
+{
+	char *end = store_varint(buffer_room(out, 10), value);
+	out->size = end - out->bytes;
 }
 
 static void put_number(struct buffer *out, u64 field, u64 value)
@@ -103,21 +115,58 @@ static struct interned labels_of(struct writer *writer, const struct stack *stac
 	return *known = writer->labels.entries.items[index];
 }
 
+static struct location add_location(struct writer *writer, u32 frame)
+{
+	vector_push(&writer->locations, frame);
+	struct location location = { writer->locations.count, 1 };
+	while ((frame = frame_at(writer->profile->frames, frame)->caller))
+		location.frames++;
+	return location;
+}
+
+/* The length of what follows, up to end_field(). One byte is nearly always enough. */
+ALWAYS_INLINE size_t begin_field(struct buffer *out, u64 field)
+{
+	put_bytes(out, (char[]){ (char)(field << 3 | 2), 0 }, 2);
+	return out->size;
+}
+
+ALWAYS_INLINE void end_field(struct buffer *out, size_t start)
+{
+	size_t size = out->size - start, more = (63 - __builtin_clzll(size | 1)) / 7;
+	if (more) {
+		char *content = buffer_room(out, more) - size;
+		memmove(content + more, content, size);
+	}
+	store_varint(out->bytes + start - 1, size);
+	out->size += more;
+}
+
 static void write_sample(struct writer *writer, const struct stack *stack)
 {
 	struct interned labels = labels_of(writer, stack);
-	for (u32 i = 0; i < stack->depth; i++)
-		if (!i || !frame_at(writer->profile->frames, stack->frames[i - 1])->caller)
-			put_varint(&writer->part, number_for(&writer->locations, stack->frames[i]) + 1);
-	put_nested(&writer->message, 1, &writer->part);
+	struct buffer *out = &writer->compressor->block;
+	size_t sample = begin_field(out, SAMPLE), start = begin_field(out, 1);
+	char *at = buffer_room(out, (size_t)stack->depth * 5);
+	for (const u32 *frame = stack->frames, *end = frame + stack->depth; frame < end;) {
+		struct location *location = &writer->locations_of_frames[*frame];
+		if (unlikely(!location->frames))
+			*location = add_location(writer, *frame);
+		at = store_varint(at, location->id);
+		frame += location->frames;
+	}
+	out->size = at - out->bytes;
+	end_field(out, start);
+	start = begin_field(out, 2);
 	FOR_EACH (event, &writer->events.ids) {
 		bool is_its_event = *event == context_of(writer->profile, stack)->event;
-		put_varint(&writer->part, is_its_event ? stack->weight.samples : 0);
-		put_varint(&writer->part, is_its_event ? stack->weight.period : 0);
+		put_varint(out, is_its_event ? stack->weight.samples : 0);
+		put_varint(out, is_its_event ? stack->weight.period : 0);
 	}
-	put_nested(&writer->message, 2, &writer->part);
-	put_bytes(&writer->message, labels.bytes, labels.size);
-	write_message(writer, SAMPLE);
+	end_field(out, start);
+	put_bytes(out, labels.bytes, labels.size);
+	end_field(out, sample);
+	compressor_flush(writer->compressor);
 }
 
 static u32 mapping_id(struct writer *writer, const struct binary *binary)
@@ -148,7 +197,7 @@ static u32 function_id(struct writer *writer, u32 frame)
 
 static void write_location(struct writer *writer, u32 number)
 {
-	u32 id = writer->locations.ids.items[number];
+	u32 id = writer->locations.items[number];
 	u32 mapping = mapping_id(writer, frame_at(writer->profile->frames, id)->binary);
 	put_number(&writer->message, 1, number + 1);
 	put_number(&writer->message, 2, mapping);
@@ -183,7 +232,8 @@ static void writer_free(struct writer *writer)
 	interner_free(&writer->strings);
 	interner_free(&writer->functions);
 	interner_free(&writer->labels);
-	numbering_free(&writer->locations);
+	vector_free(&writer->locations);
+	free(writer->locations_of_frames);
 	numbering_free(&writer->mappings);
 	numbering_free(&writer->events);
 	vector_free(&writer->context_labels);
@@ -192,11 +242,12 @@ static void writer_free(struct writer *writer)
 void write_pprof(const struct export *export)
 {
 	AUTO(writer_free) struct writer writer = { export->sequence, export->sequence->profile, export->compressor };
+	writer.locations_of_frames = NEW_ARRAY(struct location, writer.profile->frames->count);
 	string_number(&writer, "", "");
 	write_sample_types(&writer);
 	FOR_EACH (stack, &export->sequence->stacks)
 		write_sample(&writer, stack);
-	for (u32 i = 0; i < writer.locations.ids.count; i++)
+	for (u32 i = 0; i < writer.locations.count; i++)
 		write_location(&writer, i);
 	write_names(&writer);
 }

@@ -4,6 +4,8 @@
 #include "output/flame/flame.h"
 
 enum { WIDTH = 1200, MARGIN = 10, HEADING = 34, ROW = 17, LETTER_WIDTH = 7, FRAMES_PER_PIXEL = 5 };
+/* A browser takes many seconds over more. */
+enum { MOST_BOXES = 100000 };
 
 struct box {
 	u32 node, parent, depth;
@@ -33,14 +35,27 @@ static double width_of(const struct picture *picture, u32 node)
 	return percent_of(picture->totals.items[node].period, picture->total.period) * (WIDTH - 2 * MARGIN) / 100;
 }
 
+static double narrowest_box(const struct picture *picture)
+{
+	for (u64 times = 1;; times *= 2) {
+		double least = (double)times / FRAMES_PER_PIXEL;
+		size_t count = 0;
+		for (u32 node = 0; node < picture->totals.count; node++)
+			count += width_of(picture, node) >= least;
+		if (count <= MOST_BOXES)
+			return least;
+	}
+}
+
 static void choose_boxes(struct picture *picture)
 {
 	const struct stack_table *table = &picture->table;
+	double least = narrowest_box(picture);
 	AUTO_FREE u32 *depths = NEW_ARRAY(u32, picture->totals.count);
 	for (u32 node = 0; node < picture->totals.count; node++) {
 		u32 parent = table->parents.items[node];
 		depths[node] = parent == NO_NODE ? 0 : depths[parent] + 1;
-		if (width_of(picture, node) * FRAMES_PER_PIXEL < 1)
+		if (width_of(picture, node) < least)
 			continue;
 		vector_push(&picture->boxes, (struct box){ node, parent, depths[node],
 							   function_in(table, table->node_functions.items[node]) });
