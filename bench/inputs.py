@@ -21,6 +21,7 @@ RECIPES = {
     "dumps": mixed("--call-graph dwarf -m 4096", 19, rate=2000),
     "million": mixed("", 21),
     "tracepoints": "sched record --no-all-cpus -- perf bench sched messaging -g 2 -l 12000".split(),
+    "faults": ["record", *"-e page-faults -c 1 -d --sample-cpu".split(), str(ROOT / "bench/mixed.sh"), "work", "20"],
     "small": ["record", "-e", "cpu-clock", "/usr/bin/python3", str(WORKLOADS / "busy.py"), "0.23"],
 }
 

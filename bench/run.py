@@ -13,6 +13,7 @@ PERFSIFT = str(ROOT / "build/perfsift")
 PERFS = {"perf": "perf", "perf 6.12": os.environ["PERFSIFT_JUDGE"]}
 # Each command is run until it has had this many runs and seconds, or the most seconds, and the median counts.
 LEAST_RUNS, LEAST_SECONDS, MOST_SECONDS = 3, 2.0, 20.0
+MOST_OF_FOLDED = 1.5
 
 
 @dataclass
@@ -44,6 +45,15 @@ JOBS = [
     Job("tracepoints", "tracepoints", "script", perfs("script"), 5, 10),
     Job("timehist", "tracepoints", "sched timehist", perfs("sched timehist"), 3, 6),
     Job("latency", "tracepoints", "sched latency", perfs("sched latency"), 2, 4),
+    Job(
+        "mem",
+        "faults",
+        "mem --sort symbol,symbol_daddr",
+        {"perf 6.12": perfs("report --mem-mode --stdio --sort symbol,symbol_daddr")["perf 6.12"]},
+        0,
+        10,
+    ),
+    Job("branches", "python-branches", "report -b", perfs("report -b --stdio"), 0, 10),
     Job("small", "small", "report --stdio", perfs("report --stdio"), 3, 10),
     Job("dwarf-folded", "dumps", "export --format folded", SAMPLY, 2, 4),
     Job("dwarf-script", "dumps", "script --inline", {"perf 6.12": perfs("script --inline")["perf 6.12"]}, 8, 15),
@@ -54,11 +64,8 @@ JOBS = [
 ]
 # Jobs that have no peer, with the most seconds that each may take.
 LONE_JOBS = [("script -F +srcline", "million", 3.0), ("export --no-inline", "dumps", float("inf"))]
-LONE_JOBS += [
-    (f"export --format {format}", "stacks", float("inf"))
-    for format in ("folded", "pprof", "pprof --no-lines", "speedscope", "csv", "jsonl")
-]
-LONE_JOBS += [("flame -o -", "stacks", float("inf"))]
+LONE_JOBS += [(f"export --format {format}", "stacks", float("inf")) for format in ("speedscope", "csv", "jsonl")]
+LONE_JOBS += [(words, "tracepoints", float("inf")) for words in ("report --wall", "trace -o /dev/null")]
 LONE_JOBS += [(words, "trace", float("inf")) for words in (f"trace -o {DIRECTORY}/t.fxt.gz", "report", MAGIC_TRACE)]
 
 LIBRARY_JOBS = [
@@ -82,15 +89,19 @@ def run(command: list[str]) -> None:
     subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
 
 
+def seconds_of(command: list[str]) -> float:
+    start = time.perf_counter()
+    run(command)
+    return time.perf_counter() - start
+
+
 def measure(command: list[str]) -> Cost:
     # This run warms the cache. GNU time is small, so the peak that it sees is the command's own.
     peak = DIRECTORY / "peak"
     run(["/usr/bin/time", "-f", "%M", "-o", str(peak), *command])
     times: list[float] = []
     while (len(times) < LEAST_RUNS or sum(times) < LEAST_SECONDS) and sum(times) < MOST_SECONDS:
-        start = time.perf_counter()
-        run(command)
-        times.append(time.perf_counter() - start)
+        times.append(seconds_of(command))
     return Cost(statistics.median(times), int(peak.read_text()) / 1000)
 
 
@@ -107,17 +118,22 @@ def compare(job: Job) -> bool:
     size = recording(job.input).stat().st_size / 1e6
     verdict = f"**{ratio:.1f}x**" if is_met else f"{ratio:.1f}x MISSED"
     peer = f"{fastest}: {peers[fastest]}"
-    print(f"| {job.name} | {size:.3g} MB | {ours} | {peer} | {verdict} | {job.required}x | {job.goal}x |")
+    print(
+        f"| {job.name} | {size:.3g} MB | {ours} | {peer} | {verdict} | {f'{job.required}x' if job.required else ''} | {job.goal}x |"
+    )
     return is_met
 
 
-def show_scaling() -> None:
+def show_scaling() -> bool:
+    is_met = True
     print("\n| Job | Once | Ten times the input | Time | Memory |\n| --- | --- | --- | --- | --- |")
     for job in (job for job in JOBS if job.name in ("flat", "call-graph", "folded", "script", "pt-timeline")):
         once, tenfold = (measure_on(PERFSIFT, job.ours, name) for name in (job.input, f"{job.input}-tenfold"))
         print(
             f"| {job.name} | {once} | {tenfold} | {tenfold.seconds / once.seconds:.1f}x | {tenfold.mb / once.mb:.1f}x |"
         )
+        is_met &= tenfold.seconds <= 12 * once.seconds
+    return is_met
 
 
 def show_lines() -> bool:
@@ -128,6 +144,20 @@ def show_lines() -> bool:
         is_met &= cost.seconds <= most_seconds
         print(f"| `{arguments}` | {name} | {cost}{' MISSED' * (cost.seconds > most_seconds)} |")
     return is_met
+
+
+def show_viewers() -> bool:
+    """They take turns, since this ratio is too close to survive a change in the machine's pace."""
+    commands = ["export --format folded", "flame -o -", "export --format pprof", "export --format pprof --no-lines"]
+    rounds = [
+        [seconds_of([PERFSIFT, *words.split(), str(recording("stacks"))]) for words in commands] for _ in range(25)
+    ]
+    medians = [statistics.median(times) for times in zip(*rounds)]
+    print("\n| Command | Time | Of folded stacks |\n| --- | --- | --- |")
+    for words, seconds in zip(commands, medians):
+        ratio = seconds / medians[0]
+        print(f"| `{words}` | {seconds:.3g} s | {ratio:.2f}x{' MISSED' * (ratio > MOST_OF_FOLDED)} |")
+    return max(medians) <= MOST_OF_FOLDED * medians[0]
 
 
 def emulation_rate(name: str) -> float:
@@ -163,22 +193,21 @@ def show_library() -> bool:
 
 
 def main(chosen: list[str]) -> int:
-    names = [job.name for job in JOBS] + ["lines", "emulation", "library", "scaling"]
+    tables = {
+        "lines": show_lines,
+        "viewers": show_viewers,
+        "emulation": show_emulation,
+        "library": show_library,
+        "scaling": show_scaling,
+    }
+    names = [job.name for job in JOBS] + list(tables)
     if not set(chosen) <= set(names):
         sys.exit(f"The jobs are: {' '.join(names)}")
     jobs = [job for job in JOBS if job.name in (chosen or names)]
     for job in jobs:
         recording(job.input)
     print("| Job | Input | perfsift | Fastest peer | Ratio | Required | Goal |\n" + "| --- " * 7 + "|")
-    met = [compare(job) for job in jobs]
-    if "lines" in (chosen or names):
-        met.append(show_lines())
-    if "emulation" in (chosen or names):
-        met.append(show_emulation())
-    if "library" in (chosen or names):
-        met.append(show_library())
-    if "scaling" in (chosen or names):
-        show_scaling()
+    met = [compare(job) for job in jobs] + [show() for name, show in tables.items() if name in (chosen or names)]
     return 0 if all(met) else 1
 
 

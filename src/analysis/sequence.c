@@ -3,6 +3,8 @@
 #include "analysis/titles.h"
 #include "base/sort.h"
 
+enum { STEP = 6 };
+
 static bool is_same_stack(const struct stack *a, const struct stack *b)
 {
 	return a->context == b->context && a->self == b->self && a->depth == b->depth &&
@@ -32,10 +34,22 @@ static u32 place_stack(struct sequence *sequence, u64 *slots, size_t mask, const
 	}
 }
 
+/* Finding a stack takes three loads that each wait for the last, so those of later stacks are begun in steps. */
+static void look_ahead(const struct sequence *sequence, const u64 *slots, size_t mask, const struct stack *stacks)
+{
+	__builtin_prefetch(&slots[hash_stack(&stacks[3 * STEP]) & mask]);
+	u32 far = (u32)slots[hash_stack(&stacks[2 * STEP]) & mask], near = (u32)slots[hash_stack(&stacks[STEP]) & mask];
+	__builtin_prefetch(&sequence->stacks.items[far - (far != 0)]);
+	if (near) {
+		__builtin_prefetch(sequence->stacks.items[near - 1].frames);
+		__builtin_prefetch(stacks[STEP].frames);
+	}
+}
+
 /* Each worker has its own copy of the stacks that it met. */
 static void merge_stacks(struct sequence *sequence)
 {
-	enum { AHEAD = 8 };
+
 	const struct profile *profile = sequence->profile;
 	size_t count = profile->stacks.count, mask = BIT(64 - __builtin_clzll(count + count / 2 + 1)) - 1;
 	AUTO_FREE u64 *slots = allocate_table(mask + 1, sizeof(*slots));
@@ -43,8 +57,8 @@ static void merge_stacks(struct sequence *sequence)
 	vector_reserve(&sequence->stacks, count);
 	FOR_EACH (run, &profile->sample_runs) {
 		for (u32 i = run->first_stack + run->first_new; i < run->first_stack + run->end_of_new; i++) {
-			__builtin_prefetch(
-				&slots[hash_stack(&profile->stacks.items[MIN(i + AHEAD, count - 1)]) & mask]);
+			if (i + 3 * STEP < count)
+				look_ahead(sequence, slots, mask, &profile->stacks.items[i]);
 			sequence->places.items[i] = place_stack(sequence, slots, mask, &profile->stacks.items[i]);
 		}
 	}

@@ -47,7 +47,7 @@ static unsigned source_details(const struct tally *tally)
 	return tally->details & BY_LINE ? WITH_LINES : 0;
 }
 
-ALWAYS_INLINE u32 add_words(struct tally *tally, struct words words, struct weight weight)
+u32 tally_add(struct tally *tally, struct words words, struct weight weight)
 {
 	u32 id = intern(&tally->stacks, words.items, words.count * sizeof(u32));
 	vector_extend_to(&tally->weights, (size_t)id + 1);
@@ -55,9 +55,32 @@ ALWAYS_INLINE u32 add_words(struct tally *tally, struct words words, struct weig
 	return id;
 }
 
-u32 tally_add(struct tally *tally, struct words words, struct weight weight)
+ALWAYS_INLINE void queue_sample(struct tally *tally, struct worker *worker, struct words words)
 {
-	return add_words(tally, words, weight);
+	const struct perfsift_record *record = &worker->decoder.record;
+	vector_append(&tally->queued_words, &words);
+	vector_push(&tally->queued, (struct interned){ .size = words.count * sizeof(u32) });
+	vector_push(&tally->samples,
+		    (struct kept_sample){ record->time, record->sample.period, record->sample.ip, 0, record->cpu });
+}
+
+static void count_queued(struct tally *tally)
+{
+	const char *words = (const char *)tally->queued_words.items;
+	FOR_EACH (key, &tally->queued) {
+		key->bytes = words;
+		words += key->size;
+	}
+	AUTO_FREE u32 *ids = reallocate(NULL, tally->queued.count, sizeof(u32));
+	intern_all(&tally->stacks, tally->queued.items, tally->queued.count, ids);
+	vector_extend_to(&tally->weights, tally->stacks.entries.count);
+	for (size_t i = 0; i < tally->queued.count; i++) {
+		tally->samples.items[i].stack = ids[i];
+		weight_add(&tally->weights.items[ids[i]], (struct weight){ 1, tally->samples.items[i].period });
+	}
+	tally->queued.count = tally->queued_words.count = 0;
+	if (!(tally->details & WITH_SAMPLES))
+		tally->samples.count = 0;
 }
 
 ALWAYS_INLINE u32 stack_word(struct worker *worker, struct call call, unsigned details)
@@ -70,6 +93,7 @@ static struct words words_of_stack(struct tally *tally, struct worker *worker, s
 				   const struct sampled_stack *stack)
 {
 	const call_vector *calls = &stack->calls;
+	worker_prefetch_frame(worker, source_details(tally));
 	u32 *end = end_of_words(&recent->words, calls->count + 3), *words = end - calls->count;
 	for (size_t i = 0; i < calls->count - stack->repeated; i++)
 		words[i] = stack_word(worker, calls->items[i],
@@ -140,8 +164,7 @@ ALWAYS_INLINE void count_sample(struct tally *tally, struct worker *worker)
 	if (unlikely(wants_places))
 		count_place(tally, worker);
 	if (stack && stack->calls.count) {
-		add_words(tally, words_of_stack(tally, worker, recent, stack),
-			  (struct weight){ 1, record->sample.period });
+		queue_sample(tally, worker, words_of_stack(tally, worker, recent, stack));
 		return;
 	}
 	struct brief_sample run[LONGEST_RUN];
@@ -174,26 +197,18 @@ void tally_end_run(struct tally *tally, size_t number)
 	tally->samples.count = 0;
 }
 
-static void count_batch_in_order(struct tally *tally, struct worker *worker)
-{
-	const struct perfsift_record *record = &worker->decoder.record;
-	while (worker_next_sample(worker)) {
-		u32 id = add_words(tally, tally_words_of(tally, worker), (struct weight){ 1, record->sample.period });
-		if (tally->details & WITH_SAMPLES)
-			vector_push(&tally->samples, (struct kept_sample){ record->time, record->sample.period,
-									   record->sample.ip, id, record->cpu });
-	}
-	tally_end_run(tally, worker->share.batch.number);
-}
-
 void tally_batch(struct tally *tally, struct worker *worker)
 {
 	keep_promises(&worker->sources, false);
 	if (tally->details & WITH_ORDER)
-		count_batch_in_order(tally, worker);
+		while (worker_next_sample(worker))
+			queue_sample(tally, worker, tally_words_of(tally, worker));
 	else
 		while (worker_next_sample(worker))
 			count_sample(tally, worker);
+	count_queued(tally);
+	if (tally->details & WITH_ORDER)
+		tally_end_run(tally, worker->share.batch.number);
 }
 
 static struct event_total *total_of(struct profile *profile, size_t event)
@@ -298,6 +313,8 @@ void tally_free(struct tally *tally)
 	vector_free(&tally->running);
 
 	vector_free(&tally->samples);
+	vector_free(&tally->queued);
+	vector_free(&tally->queued_words);
 	FOR_EACH (places, &tally->places)
 		map_free(places);
 	vector_free(&tally->places);

@@ -39,6 +39,8 @@ struct tally {
 	weight_vector weights;
 	VECTOR(place_map) places; /* by event */
 
+	VECTOR(struct interned) queued; /* the stacks of a batch's samples, which are looked up together */
+	u32_vector queued_words;
 	VECTOR(struct kept_sample) samples; /* of the current run */
 	VECTOR(struct sample_run) sample_runs;
 	size_t stacks_in_runs;

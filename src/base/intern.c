@@ -43,17 +43,45 @@ static void grow(struct interner *table)
 	}
 }
 
-u32 intern(struct interner *table, const void *bytes, size_t size)
+ALWAYS_INLINE u32 intern_hashed(struct interner *table, const void *bytes, size_t size, u32 hash)
 {
 	if (unlikely(table->entries.count * 2 >= table->capacity))
 		grow(table);
-	u32 hash = (u32)hash_bytes(bytes, size);
 	struct intern_slot *slot = probe(table, bytes, size, hash);
 	if (!slot->id_plus_one) {
 		vector_push(&table->entries, (struct interned){ arena_copy(&table->arena, bytes, size), size, hash });
 		*slot = (struct intern_slot){ hash, table->entries.count };
 	}
 	return slot->id_plus_one - 1;
+}
+
+u32 intern(struct interner *table, const void *bytes, size_t size)
+{
+	return intern_hashed(table, bytes, size, (u32)hash_bytes(bytes, size));
+}
+
+/* What the first slot for that hash leads to, which is nearly always the right entry; or NULL. */
+ALWAYS_INLINE const struct interned *likely_entry(const struct interner *table, u32 hash)
+{
+	const struct intern_slot *slot = &table->slots[hash & (table->capacity - 1)];
+	return slot->id_plus_one ? &table->entries.items[slot->id_plus_one - 1] : NULL;
+}
+
+/* A lookup is three loads that each wait for the last, so those of later keys are begun early, one step at a time. */
+void intern_all(struct interner *table, struct interned *keys, size_t count, u32 *ids)
+{
+	enum { STEP = 6 };
+	for (size_t i = 0; i < count; i++)
+		keys[i].hash = (u32)hash_bytes(keys[i].bytes, keys[i].size);
+	for (size_t i = 0; i < count; i++) {
+		ids[i] = intern_hashed(table, keys[i].bytes, keys[i].size, keys[i].hash);
+		if (i + 3 * STEP >= count)
+			continue;
+		__builtin_prefetch(&table->slots[keys[i + 3 * STEP].hash & (table->capacity - 1)]);
+		__builtin_prefetch(likely_entry(table, keys[i + 2 * STEP].hash));
+		const struct interned *entry = likely_entry(table, keys[i + STEP].hash);
+		__builtin_prefetch(entry ? entry->bytes : NULL);
+	}
 }
 
 u32 intern_find(const struct interner *table, const void *bytes, size_t size)

@@ -22,6 +22,8 @@ struct interner {
 /* The same on every machine and in every version. */
 u64 hash_bytes(const void *bytes, size_t size);
 u32 intern(struct interner *table, const void *bytes, size_t size);
+/* Likewise for many, which is faster. It sets their hashes. */
+void intern_all(struct interner *table, struct interned *keys, size_t count, u32 *ids);
 u32 intern_find(const struct interner *table, const void *bytes, size_t size);
 void interner_free(struct interner *table);
 

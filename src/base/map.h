@@ -60,6 +60,8 @@ ALWAYS_INLINE void *map_value_at(struct map_slots *table, size_t slot_size, u64 
 	((__typeof__((map)->slots->value) *)map_find_value(&(map)->table, sizeof(*(map)->slots), key))
 /* The value of `key`, which starts zeroed. */
 #define map_at(map, key) ((__typeof__((map)->slots->value) *)map_value_at(&(map)->table, sizeof(*(map)->slots), key))
+#define map_prefetch(map, key) \
+	((map)->slots ? __builtin_prefetch(&(map)->slots[hash_word(key) & ((map)->table.capacity - 1)]) : (void)0)
 #define map_count(map) ((map)->table.count)
 #define map_free(map) (free((map)->table.slots), (void)((map)->table = (struct map_slots){ 0 }))
 

@@ -91,13 +91,19 @@ static inline u64 place_key(const struct window *window, u64 address)
 	return (u64)window->directory->id << WINDOW_BITS | (address - window->start + window->skipped);
 }
 
+ALWAYS_INLINE const struct piece *piece_at(const struct resolver *resolver, const struct window *window, u64 address)
+{
+	u32 offset = (u32)(address - window->start) + window->skipped;
+	return &resolver->pieces.items[window->directory->pieces[offset >> PIECE_BITS]];
+}
+
 /* `window` is what window_of() gave for `call`. */
 ALWAYS_INLINE u32 frame_in(struct resolver *resolver, const struct window *window, struct call call)
 {
 	if (unlikely(!window))
 		return unmapped_frame_id(call.mode);
 	u32 offset = (u32)(call.address - window->start) + window->skipped;
-	const struct piece *piece = &resolver->pieces.items[window->directory->pieces[offset >> PIECE_BITS]];
+	const struct piece *piece = piece_at(resolver, window, call.address);
 	i16 last = (i16)(offset % BIT(PIECE_BITS));
 	/* A return address is settled here only if the byte before it is in the same function. */
 	i16 first = (i16)(last - (call.kind == CALL_RETURN));

@@ -66,7 +66,7 @@ u32 frame_or_promise(struct sources *sources, const struct view *view, struct ca
 	const struct window *window = window_of(sources->resolver, view, call);
 	if (!window || window->directory->has_no_source)
 		return frame_in(sources->resolver, window, call);
-	u64 key = (place_key(window, call.address) << 2 | details) << 1 | (call.kind == CALL_RETURN);
+	u64 key = source_key(window, call, details);
 	u32 *id = map_at(&sources->frames, key);
 	if (unlikely(!*id))
 		*id = look_up(sources, window, call, details, key);

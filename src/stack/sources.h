@@ -39,3 +39,19 @@ static inline u32 final_frame(const struct sources *sources, u32 id)
 {
 	return unlikely(id & PROMISED) ? sources->promises.items[id & ~PROMISED].frame : id;
 }
+
+static inline u64 source_key(const struct window *window, struct call call, unsigned details)
+{
+	return (place_key(window, call.address) << 2 | details) << 1 | (call.kind == CALL_RETURN);
+}
+
+/* A hint, which does no harm if the view is another thread's. */
+ALWAYS_INLINE void prefetch_frame(struct sources *sources, const struct view *view, struct call call, unsigned details)
+{
+	const struct window *window = window_slot(sources->resolver, space_of(view, call), call.address);
+	if (call.address - window->start >= window->size)
+		return;
+	__builtin_prefetch(piece_at(sources->resolver, window, call.address));
+	if (details && !window->directory->has_no_source)
+		map_prefetch(&sources->frames, source_key(window, call, details));
+}

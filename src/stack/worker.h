@@ -90,6 +90,19 @@ ALWAYS_INLINE u32 worker_frame(struct worker *worker, struct call call, unsigned
 				  detailed_frame_of(&worker->sources, worker->view, call, details);
 }
 
+/* Starts to load what the next sample's own address will need, which is seldom in the cache. */
+ALWAYS_INLINE void worker_prefetch_frame(struct worker *worker, unsigned details)
+{
+	const struct span *next = worker->walk.current;
+	if (!next || !next->event || !next->event->layout.ip || !next->event->layout.tid)
+		return;
+	struct call call = { load_u64(next->begin + next->event->layout.ip, false),
+			     cpu_mode_of(header_at(next->begin, false).misc) };
+	i32 tid = (i32)load_u32(next->begin + next->event->layout.tid + sizeof(u32), false);
+	prefetch_frame(&worker->sources, &worker->viewer.views[view_slot(tid)], call,
+		       details | worker_inlines(worker, call));
+}
+
 /* The batch's next record of any type, unfiltered. */
 ALWAYS_INLINE bool worker_next_record(struct worker *worker)
 {

@@ -245,8 +245,10 @@ void write_pprof(const struct export *export)
 	writer.locations_of_frames = NEW_ARRAY(struct location, writer.profile->frames->count);
 	string_number(&writer, "", "");
 	write_sample_types(&writer);
-	FOR_EACH (stack, &export->sequence->stacks)
+	FOR_EACH (stack, &export->sequence->stacks) {
+		__builtin_prefetch(stack[MIN(8, vector_last(&export->sequence->stacks) - stack)].frames);
 		write_sample(&writer, stack);
+	}
 	for (u32 i = 0; i < writer.locations.count; i++)
 		write_location(&writer, i);
 	write_names(&writer);
