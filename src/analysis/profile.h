@@ -19,6 +19,8 @@ enum detail {
 	/* These count how long threads spent, in place of the recording's events. Not with WITH_PLACES. */
 	OF_OFF_CPU_TIME = 512,
 	OF_WALL_TIME = 1024,
+	/* A stack has only the innermost of the frames at one address, whose `caller` leads to the others. */
+	WITH_FOLDED_INLINES = 2048,
 };
 
 /* Members that were not asked for are 0. */

@@ -217,14 +217,21 @@ static struct event_total *total_of(struct profile *profile, size_t event)
 	return &profile->events.items[event];
 }
 
+static void redeem_promises(const struct sources *sources, struct stack *stack)
+{
+	u32 *frames = (u32 *)stack->frames;
+	stack->self = final_frame(sources, stack->self);
+	for (u32 i = 0; i < stack->depth; i++)
+		frames[i] = final_frame(sources, frames[i]);
+}
+
 /* Until here, one word stood for all the functions that were inlined at its address. */
 static void unfold_stack(struct tally *tally, const struct sources *sources, struct stack *stack)
 {
 	u32_vector *all = &tally->recent->words;
 	all->count = 0;
-	stack->self = final_frame(sources, stack->self);
 	for (u32 i = 0; i < stack->depth; i++) {
-		u32 id = final_frame(sources, stack->frames[i]);
+		u32 id = stack->frames[i];
 		do
 			vector_push(all, id);
 		while ((id = frame_at(sources->resolver->frames, id)->caller));
@@ -248,7 +255,9 @@ static void list_stacks(struct tally *tally, struct worker *worker, stack_vector
 		const u32 *words = interned_bytes(&tally->stacks, id);
 		u32 depth = tally->stacks.entries.items[id].size / sizeof(*words) - 2;
 		struct stack stack = { words[0], words[1], words + 2, depth, .weight = tally->weights.items[id] };
-		if (worker && map_count(&worker->sources.frames))
+		if (worker && worker->sources.promises.count)
+			redeem_promises(&worker->sources, &stack);
+		if (worker && map_count(&worker->sources.frames) && !(tally->details & WITH_FOLDED_INLINES))
 			unfold_stack(tally, &worker->sources, &stack);
 		stack.hash = (u32)hash_bytes(stack.frames, stack.depth * sizeof(u32));
 		vector_push(stacks, stack);

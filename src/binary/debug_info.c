@@ -263,6 +263,13 @@ static Dwarf_Addr address_of_line(Dwarf_Lines *lines, size_t index)
 	return address;
 }
 
+static bool has_dropped_lines(struct unit *unit)
+{
+	Dwarf_Lines *lines;
+	size_t count;
+	return dwarf_getsrclines(&unit->root, &lines, &count) == 0 && count && address_of_line(lines, 0) <= 1;
+}
+
 static size_t count_lines_up_to(Dwarf_Lines *lines, size_t count, struct probe *probe)
 {
 	size_t low = 0;
@@ -333,18 +340,18 @@ void debug_info_find(struct debug_info *info, struct probe *probe, bool wants_li
 	struct unit *unit = &info->units.items[range_source(&info->ranges, range)];
 	/* Only here can the lines of a function that was dropped be, and only a full search finds how far they reach.
 	 */
-	if (wants_lines && !probe_is_past(probe, LARGEST_DROPPED))
+	if (wants_lines && !probe_is_past(probe, LARGEST_DROPPED) && has_dropped_lines(unit))
 		places_within(info, unit, REACH_ALL);
 	struct scope *scope = scope_at(info, unit, probe);
 	struct source_frame frame = wants_lines ? find_line(unit, probe, source) : (struct source_frame){ 0 };
 
 	for (; scope && scope->caller != NO_SCOPE; scope = &unit->scopes.items[scope->caller]) {
-		frame.first_line = wants_lines ? first_line_of(scope) : 0;
+		frame.first_line = source->wants_first_lines ? first_line_of(scope) : 0;
 		frame.function = keep(source, name_of(&scope->die));
 		vector_push(&source->frames, frame);
 		frame = wants_lines ? call_site_of(unit, &scope->die, source) : (struct source_frame){ 0 };
 	}
-	frame.first_line = wants_lines ? first_line_of(scope) : 0;
+	frame.first_line = source->wants_first_lines ? first_line_of(scope) : 0;
 	vector_push(&source->frames, frame);
 }
 

@@ -13,13 +13,14 @@ struct source_frame {
 	const char *function; /* mangled; not set for the outermost, which is the symbol's */
 	const char *file;
 	u32 line, discriminator;
-	u32 first_line; /* of the function; this and the discriminator come only with lines */
+	u32 first_line; /* of the function; only for a chain that `wants_first_lines` */
 };
 
 /* Innermost first. The strings are copies, since debug information may be dropped at any time. Starts zeroed. */
 struct source_chain {
 	VECTOR(struct source_frame) frames;
 	struct arena strings;
+	bool wants_first_lines;
 };
 
 struct debug_info;

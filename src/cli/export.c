@@ -10,7 +10,7 @@ static const struct {
 	bool has_one_event;
 } formats[FORMAT_COUNT] = {
 	[FOLDED] = { NULL, FOLDED_DETAILS, true },
-	[PPROF] = { write_pprof, SEQUENCE_DETAILS | BY_LINE },
+	[PPROF] = { write_pprof, SEQUENCE_DETAILS | BY_LINE | WITH_FOLDED_INLINES },
 	[FIREFOX] = { write_firefox, SEQUENCE_DETAILS | WITH_SAMPLES, true },
 	[SPEEDSCOPE] = { write_speedscope, BY_COMM | BY_STACK | WITH_ORDER, true },
 	[CSV] = { write_sample_csv, SEQUENCE_DETAILS | WITH_SAMPLES },

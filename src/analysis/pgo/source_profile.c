@@ -164,7 +164,7 @@ struct error *build_source_profile(struct outline *outline, bool are_plain_sampl
 				 target->path);
 	if (outline->bolt_map.functions.count)
 		return error_new("%s: BOLT has rewritten it; profile the compiler's own output instead", target->path);
-	struct builder builder = { outline, profile };
+	struct builder builder = { outline, profile, .chain.wants_first_lines = true };
 	count_runs(&builder, are_plain_samples);
 	if (!are_plain_samples)
 		count_calls(&builder);

@@ -12,6 +12,7 @@ struct export
 	bool counts_samples; /* rather than their periods */
 };
 
+/* This needs WITH_FOLDED_INLINES. */
 void write_pprof(const struct export *export);
 void write_speedscope(const struct export *export);
 void write_stack_rows(const struct export *export);

@@ -7,20 +7,13 @@
 
 enum { SAMPLE_TYPE = 1, SAMPLE, MAPPING, LOCATION, FUNCTION, STRING, SHOWN_TYPE = 14 };
 
-struct location {
-	u32 id;
-	u32 frames; /* of a stack that it stands for */
-};
-
 struct writer {
 	const struct sequence *sequence;
 	const struct profile *profile;
 	struct compressor *compressor;
 	struct buffer message, part, text;
 	struct interner strings, functions, labels;
-	struct numbering mappings, events;
-	u32_vector locations; /* their innermost frames */
-	struct location *locations_of_frames;
+	struct numbering locations, mappings, events;
 	VECTOR(struct interned) context_labels;
 };
 
@@ -115,15 +108,6 @@ static struct interned labels_of(struct writer *writer, const struct stack *stac
 	return *known = writer->labels.entries.items[index];
 }
 
-static struct location add_location(struct writer *writer, u32 frame)
-{
-	vector_push(&writer->locations, frame);
-	struct location location = { writer->locations.count, 1 };
-	while ((frame = frame_at(writer->profile->frames, frame)->caller))
-		location.frames++;
-	return location;
-}
-
 /* The length of what follows, up to end_field(). One byte is nearly always enough. */
 ALWAYS_INLINE size_t begin_field(struct buffer *out, u64 field)
 {
@@ -148,13 +132,8 @@ static void write_sample(struct writer *writer, const struct stack *stack)
 	struct buffer *out = &writer->compressor->block;
 	size_t sample = begin_field(out, SAMPLE), start = begin_field(out, 1);
 	char *at = buffer_room(out, (size_t)stack->depth * 5);
-	for (const u32 *frame = stack->frames, *end = frame + stack->depth; frame < end;) {
-		struct location *location = &writer->locations_of_frames[*frame];
-		if (unlikely(!location->frames))
-			*location = add_location(writer, *frame);
-		at = store_varint(at, location->id);
-		frame += location->frames;
-	}
+	for (const u32 *frame = stack->frames, *end = frame + stack->depth; frame < end; frame++)
+		at = store_varint(at, number_for(&writer->locations, *frame) + 1);
 	out->size = at - out->bytes;
 	end_field(out, start);
 	start = begin_field(out, 2);
@@ -197,7 +176,7 @@ static u32 function_id(struct writer *writer, u32 frame)
 
 static void write_location(struct writer *writer, u32 number)
 {
-	u32 id = writer->locations.items[number];
+	u32 id = writer->locations.ids.items[number];
 	u32 mapping = mapping_id(writer, frame_at(writer->profile->frames, id)->binary);
 	put_number(&writer->message, 1, number + 1);
 	put_number(&writer->message, 2, mapping);
@@ -232,8 +211,7 @@ static void writer_free(struct writer *writer)
 	interner_free(&writer->strings);
 	interner_free(&writer->functions);
 	interner_free(&writer->labels);
-	vector_free(&writer->locations);
-	free(writer->locations_of_frames);
+	numbering_free(&writer->locations);
 	numbering_free(&writer->mappings);
 	numbering_free(&writer->events);
 	vector_free(&writer->context_labels);
@@ -242,14 +220,14 @@ static void writer_free(struct writer *writer)
 void write_pprof(const struct export *export)
 {
 	AUTO(writer_free) struct writer writer = { export->sequence, export->sequence->profile, export->compressor };
-	writer.locations_of_frames = NEW_ARRAY(struct location, writer.profile->frames->count);
+
 	string_number(&writer, "", "");
 	write_sample_types(&writer);
 	FOR_EACH (stack, &export->sequence->stacks) {
 		__builtin_prefetch(stack[MIN(8, vector_last(&export->sequence->stacks) - stack)].frames);
 		write_sample(&writer, stack);
 	}
-	for (u32 i = 0; i < writer.locations.count; i++)
+	for (u32 i = 0; i < writer.locations.ids.count; i++)
 		write_location(&writer, i);
 	write_names(&writer);
 }

@@ -7,12 +7,13 @@
 
 /* Printing takes up to a microsecond, and samples repeat a lot, so each distinct one is printed once. */
 #define MOST_REMEMBERED MIB(4)
-enum { COMMON_FIELDS_SIZE = 8 };
+enum { COMMON_FIELDS_SIZE = 8, TRIAL_SAMPLES = 10000 };
 
 struct format {
 	bool is_parsed;
 	struct tep_event *event; /* NULL if libtraceevent must not print it */
 	struct trace_guard guard;
+	u64 samples, printed;
 };
 
 struct trace_printer {
@@ -93,7 +94,7 @@ void trace_printer_free(struct trace_printer *printer)
 	free(printer);
 }
 
-static const struct format *format_of(struct trace_printer *printer, const struct event *event)
+static struct format *format_of(struct trace_printer *printer, const struct event *event)
 {
 	vector_extend_to(&printer->formats, event->info.index + 1);
 	struct format *format = &printer->formats.items[event->info.index];
@@ -122,7 +123,7 @@ static void put_plain_fields(struct buffer *out, const struct perfsift_record *r
 	out->size--;
 }
 
-static void print_sample(struct trace_printer *printer, const struct format *format,
+static void print_sample(struct buffer *out, struct trace_printer *printer, const struct format *format,
 			 const struct perfsift_record *record)
 {
 	perfsift_bytes raw = record->sample.raw;
@@ -134,19 +135,24 @@ static void print_sample(struct trace_printer *printer, const struct format *for
 		trace_seq_reset(&printer->printed);
 		tep_print_event(printer->tep, &printer->printed, &wrapped, "%s", TEP_PRINT_INFO);
 		trace_seq_terminate(&printer->printed);
-		put_printable(&printer->texts, printer->printed.buffer);
+		put_printable(out, printer->printed.buffer);
 	} else {
-		put_plain_fields(&printer->texts, record);
+		put_plain_fields(out, record);
 	}
 	memset(printer->padded, 0, raw.count);
-	vector_push(&printer->text_ends, printer->texts.size);
 }
 
 void put_tracepoint(struct buffer *out, struct trace_printer *printer)
 {
 	struct worker *worker = printer->worker;
 	const struct perfsift_record *record = worker->record;
-	const struct format *format = format_of(printer, event_of_record(record));
+	struct format *format = format_of(printer, event_of_record(record));
+	/* Samples that seldom repeat would only push out those that do. */
+	if (format->printed > TRIAL_SAMPLES && format->printed * 3 > format->samples * 2) {
+		print_sample(out, printer, format, record);
+		return;
+	}
+	format->samples++;
 	if (unlikely(printer->texts.size + printer->samples.arena.total > MOST_REMEMBERED)) {
 		interner_free(&printer->samples);
 		printer->texts.size = 0;
@@ -161,8 +167,11 @@ void put_tracepoint(struct buffer *out, struct trace_printer *printer)
 	put_bytes(&printer->key, head, sizeof(head));
 	put_bytes(&printer->key, raw.items + skipped, raw.count - skipped);
 	u32 id = intern(&printer->samples, printer->key.bytes, printer->key.size);
-	if (id + 1 == printer->text_ends.count)
-		print_sample(printer, format, record);
+	if (id + 1 == printer->text_ends.count) {
+		print_sample(&printer->texts, printer, format, record);
+		vector_push(&printer->text_ends, printer->texts.size);
+		format->printed++;
+	}
 	const u32 *ends = &printer->text_ends.items[id];
 	put_bytes(out, printer->texts.bytes + ends[0], ends[1] - ends[0]);
 }
