@@ -53,7 +53,8 @@ def main(words: list[str]) -> int:
     # A pattern that matches nothing is passed on, and so is reported like any missing file.
     matches = (path for pattern in arguments.recordings for path in glob.glob(pattern, recursive=True) or [pattern])
     paths = sorted({os.path.abspath(path) for path in matches})
-    command = [arguments.perfsift, "export", "--format", "stacks", "-j", "1", *words[end + 1 :]]
+    program = os.path.abspath(arguments.perfsift) if "/" in arguments.perfsift else arguments.perfsift
+    command = [program, "export", "--format", "stacks", "-j", "1", *words[end + 1 :]]
 
     spark = SparkSession.builder.appName("perfsift").getOrCreate()
     problems = spark.sparkContext.accumulator({}, Problems())

@@ -1,9 +1,9 @@
 // Loads a trace into Perfetto's own engine, and prints the rows of each query as a line of JSON.
 // Usage: node perfetto.js DIRECTORY_OF_THE_ENGINE TRACE QUERY...
 'use strict';
-const fs = require('fs');
-const path = require('path');
-const vm = require('vm');
+const fs = require('node:fs');
+const path = require('node:path');
+const vm = require('node:vm');
 
 const [directory, trace, ...queries] = process.argv.slice(2);
 
@@ -86,7 +86,7 @@ function ask() {
 
 // The engine expects to be a worker in a browser.
 class LocalRequest {
-  open(method, url) {
+  open(_method, url) {
     this.name = path.basename(url);
   }
 

@@ -111,7 +111,7 @@ def test_folded_stacks_go_back_in(recorded):
         == perfsift("export", "--folded-input", "-", input=text).stdout
     )
     assert folded("a.txt", "a.txt") == {stack: 2 * weight for stack, weight in folded("a.txt").items()}
-    save(b"\xef\xbb\xbfapp;main;a b 30\r\n\r\napp;main;<c>\t10 \nno weight\napp;main;a b  20", "perf.data")
+    save(b"\xef\xbb\xbfapp;main;a b 30\r\n\r\napp;main;<c>\t10 \rno weight\napp;main;a b  20", "perf.data")
     result = perfsift("flame", "-o", "-", status=3)
     assert "perf.data: line 4 is not a stack" in result.err
     summary, functions = drive_page(result.stdout, "see('summary'); seeRows('rows')")

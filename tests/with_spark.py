@@ -8,10 +8,16 @@ import shutil
 from pathlib import Path
 
 import pytest
+from manual import run_examples
 from tools import PERFSIFT, ROOT, run, save
 from writer import HOSTNAME, Recording
 
 ENGINES = Path(os.environ["PERFSIFT_ENGINES"])
+ENVIRONMENT = {
+    "PATH": f"{ENGINES}/bin:{os.environ['PATH']}",
+    "JAVA_HOME": f"{ENGINES}/lib/jvm",
+    "SPARK_LOCAL_IP": "127.0.0.1",
+}
 SQL = re.sub("(?m)^--.*", "", (ROOT / "spark/queries.sql").read_text())
 QUERIES = [query for query in SQL.split(";\n") if query.strip()]
 IN_SPARK = """
@@ -26,9 +32,8 @@ for number, query in enumerate(sys.argv[1:]):
 
 
 def submit(*arguments, status=0):
-    environment = os.environ | {"PATH": f"{ENGINES}/bin:{os.environ['PATH']}", "JAVA_HOME": f"{ENGINES}/lib/jvm"}
     options = ["--master", "local[2]", "--conf", "spark.ui.enabled=false"]
-    return run("spark-submit", *options, *arguments, env=environment | {"SPARK_LOCAL_IP": "127.0.0.1"}, status=status)
+    return run("spark-submit", *options, *arguments, env=os.environ | ENVIRONMENT, status=status)
 
 
 def in_duckdb(query, mode="-csv"):
@@ -81,3 +86,10 @@ def test_the_totals_are_those_of_one_machine(recorded):
 @pytest.mark.parametrize("options, status", [([], 1), (["--", "--frobnicate"], 2)])
 def test_a_job_with_no_result_fails(options, status):
     submit(ROOT / "spark/stacks.py", "--perfsift", PERFSIFT, "stacks", "missing.data", *options, status=status)
+
+
+def test_the_examples_of_the_manual_run(recorded):
+    os.mkdir("fleet")
+    shutil.copy(recorded("python"), "fleet")
+    run_examples(ROOT / "docs/spark.md", **ENVIRONMENT)
+    assert "_PyEval_EvalFrameDefault" in Path("flame.html").read_text()

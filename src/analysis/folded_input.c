@@ -34,13 +34,18 @@ static bool take_weight(struct line *line, u64 *weight)
 }
 
 /* The next that is not blank, or an empty one. */
+/* The next that is not blank, or an empty one. A line ends with CR, LF or both. */
 static struct line next_line(const struct file_content *content, const char **next, size_t *number)
 {
-	const char *text = (const char *)content->bytes;
+	const char *text = (const char *)content->bytes, *end = content->size ? text + content->size : text;
 	if (!*number)
 		*next = skip_byte_order_mark(text, content->size);
-	while (content->size && *next < text + content->size) {
-		struct line line = line_at(*next, text + content->size, next);
+	while (*next < end) {
+		const char *stop = *next, *ignored;
+		while (stop < end && *stop != '\n' && *stop != '\r')
+			stop++;
+		struct line line = line_at(*next, stop, &ignored);
+		*next = stop + (stop < end) + (end - stop > 1 && stop[0] == '\r' && stop[1] == '\n');
 		++*number;
 		skip_blanks(&line);
 		if (line.next < line.end)

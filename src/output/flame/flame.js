@@ -113,7 +113,8 @@ function callersOf(frame) {
     for (let at = 0; at < frame.walks.length; at += 2)
       if (parent[frame.walks[at]]) add(parent[frame.walks[at]], frame.walks[at + 1]);
   } else {
-    self.forEach((weight, node) => weight && add(node, node));
+    for (let node = 0; node < nodeCount; node++)
+      if (self[node]) add(node, node);
   }
   return [...found.values()];
 }
@@ -227,6 +228,11 @@ function showFunctions() {
   showRelated();
 }
 
+function sortBy(key) {
+  state.sort = key;
+  showFunctions();
+}
+
 function choose(item) {
   state.chosen = item === state.chosen ? null : item;
   showFunctions();
@@ -274,11 +280,13 @@ function refresh() {
   const path = ancestry(state.zoom).slice(1), seconds = slice => (slice * profile.sliceLength / 1e9).toFixed(3);
   weighNodes();
   state.zoom = {node: 0, function: everything, weight: total[0], samples: samples[0]};
-  path.every(old => {
+  for (const old of path) {
     const same = childrenOf(state.zoom).find(frame => frame.function === old.function);
-    return same && (state.zoom = same);
-  });
-  describe(state.cursor = state.zoom);
+    if (!same) break;
+    state.zoom = same;
+  }
+  state.cursor = state.zoom;
+  describe(state.cursor);
   const [first, last] = state.range ?? [0, profile.sliceCount - 1];
   const times = profile.sliceCount > 1 ? `, ${seconds(first)} to ${seconds(last + 1)} s` : '';
   element('summary').value = amount(total[0], samples[0]) + times;
@@ -382,14 +390,14 @@ function listen() {
   listenToStrip(element('strip'));
   element('event').onchange = element('thread').onchange = element('inverted').onchange = refresh;
   element('search').oninput = search;
-  for (const button of document.querySelectorAll('th button'))
-    button.onclick = () => showFunctions(state.sort = button.dataset.key);
+  for (const button of document.querySelectorAll('th button')) button.onclick = () => sortBy(button.dataset.key);
   document.body.onkeydown = onKey;
   window.onresize = matchMedia('(prefers-color-scheme: dark)').onchange = drawAll;
 }
 
 document.title = element('title').textContent = profile.names.title;
-profile.names.events.forEach((name, index) => name !== null && element('event').add(new Option(name, index)));
+for (const [index, name] of profile.names.events.entries())
+  if (name !== null) element('event').add(new Option(name, index));
 element('strip').hidden = profile.sliceCount === 1;
 fillThreads();
 linkNodes();

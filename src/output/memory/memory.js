@@ -7,7 +7,7 @@ const {accesses, names} = JSON.parse(element('profile').textContent);
 const TIME = 0, LATENCY = 1, COST = 2, KEYS = Object.keys(names.keys), SIZE = 3 + KEYS.length;
 const MOST_ROWS = 8, BARS_PER_DOUBLING = 2, CELL = 4, LABEL_WIDTH = 150, AXIS_HEIGHT = 18;
 
-const valueOf = (at, key) => key === 'latency' ? barOf(accesses[at + LATENCY]) : accesses[at + 3 + KEYS.indexOf(key)];
+const valueAt = (at, key) => key === 'latency' ? barOf(accesses[at + LATENCY]) : accesses[at + 3 + KEYS.indexOf(key)];
 const barOf = latency => latency ? Math.floor(BARS_PER_DOUBLING * Math.log2(latency)) : -1;
 const startOfBar = bar => Math.ceil(2 ** (bar / BARS_PER_DOUBLING));
 const rangeOfBar = bar => `${startOfBar(bar)} to ${startOfBar(bar + 1) - 1} cycles`;
@@ -33,9 +33,9 @@ function toggle(key, value) {
 function groupsBy(key) {
   const groups = new Map(), column = 3 + KEYS.indexOf(key), cpuColumn = 3 + KEYS.indexOf('cpu');
   for (const at of state.chosen) {
-    let group = groups.get(accesses[at + column]);
-    if (!group)
-      groups.set(accesses[at + column], group = {value: accesses[at + column], at, count: 0, cost: 0, latency: 0});
+    const value = accesses[at + column];
+    if (!groups.has(value)) groups.set(value, {value, at, count: 0, cost: 0, latency: 0});
+    const group = groups.get(value);
     group.count++;
     group.cost += accesses[at + COST];
     group.latency += accesses[at + LATENCY];
@@ -64,14 +64,14 @@ function tableOf(key, total) {
 
 // The bars span all accesses, so that a filter does not move them.
 const barRange = all.reduce(([low, high], at) => {
-  const bar = valueOf(at, 'latency');
+  const bar = valueAt(at, 'latency');
   return bar < 0 ? [low, high] : [Math.min(low, bar), Math.max(high, bar)];
 }, [Infinity, -1]);
 
 function showBars() {
   const [low, high] = barRange, counts = new Array(Math.max(high - low + 1, 0)).fill(0);
   for (const at of state.chosen)
-    if (accesses[at + LATENCY]) counts[valueOf(at, 'latency') - low]++;
+    if (accesses[at + LATENCY]) counts[valueAt(at, 'latency') - low]++;
   const most = Math.max(...counts, 1);
   element('bars').replaceChildren(...counts.map((count, index) => {
     const bar = low + index, title = `${rangeOfBar(bar)}: ${grouped(count)} samples`;
@@ -83,7 +83,7 @@ function showBars() {
 
 // Pages that were never touched take no room, or the heap and the stack would be two lines far apart.
 function listPages() {
-  const address = page => BigInt(names.values[page.value]), process = page => valueOf(page.at, 'pid');
+  const address = page => BigInt(names.values[page.value]), process = page => valueAt(page.at, 'pid');
   const pages = groupsBy('page').filter(page => names.values[page.value] !== 'N/A');
   for (const page of pages) Object.assign(page, {address: address(page), process: process(page)});
   return pages.sort((a, b) => a.process - b.process || (a.address < b.address ? 1 : -1));
@@ -108,7 +108,7 @@ function drawMap() {
         rows = Math.min(Math.max(Math.floor(height / CELL), 1), places.size);
   const costs = new Float64Array(rows * columns);
   for (const at of state.chosen) {
-    const row = Math.floor(places.get(valueOf(at, 'page')) * rows / places.size);
+    const row = Math.floor(places.get(valueAt(at, 'page')) * rows / places.size);
     if (row >= 0) costs[row * columns + Math.floor(accesses[at + TIME] * columns / duration)] += accesses[at + COST];
   }
   const most = Math.log1p(costs.reduce((a, b) => Math.max(a, b), 1));
@@ -128,7 +128,7 @@ function pageAt(event) {
 }
 
 function describe(page) {
-  const [address, variable, pid] = ['page', 'symbol_daddr', 'pid'].map(key => names.values[valueOf(page.at, key)]);
+  const [address, variable, pid] = ['page', 'symbol_daddr', 'pid'].map(key => names.values[valueAt(page.at, key)]);
   element('detail').value = `${address} · ${grouped(page.count)} samples · first in ${variable} · process ${pid}`;
 }
 
@@ -147,7 +147,7 @@ function showSummary() {
 
 function refresh() {
   const filters = [['event', +element('event').value], ...state.filters];
-  state.chosen = all.filter(at => filters.every(([key, value]) => valueOf(at, key) === value));
+  state.chosen = all.filter(at => filters.every(([key, value]) => valueAt(at, key) === value));
   state.pages = listPages();
   const total = state.chosen.reduce((sum, at) => sum + accesses[at + COST], 0);
   element('keys').replaceChildren(...KEYS.slice(1).map(key => tableOf(key, total)));
