@@ -24,18 +24,18 @@ def words(text):
 @pytest.mark.parametrize("flags", ["", "-wn --state", "-M", "--show-prio -p 101,102 -w", "-C 1"])
 def test_timehist_is_that_of_perf(perf612, delays, flags):
     ours, theirs = (perfsift("sched", "timehist", *flags.split()), run(perf612, "sched", "timehist", *flags.split()))
-    # perf has two names for the idle thread, and shows migrations when it was not asked to.
-    expected = [line for line in theirs.out.splitlines() if "migrated" not in line or "M" in flags]
+    # perf has two names for the idle thread.
+    expected = theirs.out.splitlines()
     assert len(expected) > 300
     assert [re.sub(r"swapper/\d", "swapper", line).rstrip() for line in ours.out.splitlines()] == [
         line.replace("swapper  ", "<idle>   ").rstrip() for line in expected
     ]
 
 
-@pytest.mark.parametrize("flags", ["-s", "-s --state"])
+@pytest.mark.parametrize("flags", ["-sM", "-s --state"])
 def test_the_summary_is_that_of_perf(perf612, delays, flags):
     def threads(text):
-        return sorted(line[:-1] if "state" not in flags else line for line in words(text) if "job" in line)
+        return sorted(line for line in words(text) if "job" in line)
 
     ours, theirs = (
         perfsift("sched", "timehist", *flags.split()).out,
@@ -116,9 +116,7 @@ def test_what_a_recording_of_one_program_cannot_show_is_not_made_up():
 def test_a_real_recording_agrees_with_perf_where_perf_saw_both_ends(perf612, waits):
     run("perf", "sched", "record", "--no-all-cpus", "-o", "perf.data", waits)
     turns = table("sched", "timehist")
-    theirs = [
-        line for line in words(run(perf612, "sched", "timehist", "-i", "perf.data").out)[3:] if "migrated:" not in line
-    ]
+    theirs = words(run(perf612, "sched", "timehist", "-i", "perf.data").out)[3:]
     seen = [(turn, line) for turn, line in zip(turns, theirs, strict=True) if turn["start"] == "seen"]
     assert len(seen) > 10 and all(int(turn["run_ns"]) // 1000 == int(line[5].replace(".", "")) for turn, line in seen)
     ours, its = (
