@@ -96,7 +96,6 @@ library_sources = files(
   'src/format/scan.c',
   'src/format/schema.c',
   'src/format/source.c',
-  'src/format/span.c',
   'src/format/tool_records.c',
   'src/format/tracing.c',
   'src/binary/arm64.c',

@@ -2,8 +2,6 @@
 #include "base/text.h"
 #include "binary/image.h"
 
-#include "base/text.h"
-
 #include <Zydis/Zydis.h>
 #include <capstone/capstone.h>
 #include <dlfcn.h>

@@ -13,7 +13,7 @@ static perfsift_bytes content_at(const struct elf_file *file, u64 offset, u64 si
 	return (perfsift_bytes){ file->content.items + offset, size };
 }
 
-struct perfsift_build_id build_id_in_notes(struct cursor notes)
+static struct perfsift_build_id build_id_in_notes(struct cursor notes)
 {
 	while (cursor_left(&notes)) {
 		u32 name_size = take_u32(&notes), size = take_u32(&notes), type = take_u32(&notes);

@@ -49,9 +49,7 @@ const char *elf_string(const struct elf_file *file, size_t table, u64 offset);
 bool elf_offset_to_address(const struct elf_file *file, struct probe *probe);
 /* The bytes from `address` to the end of its segment. */
 perfsift_bytes elf_bytes_at(const struct elf_file *file, u64 address);
-/* Finds the GNU build id among ELF notes. */
-struct perfsift_build_id build_id_in_notes(struct cursor notes);
-/* Likewise, in a file of notes such as /sys has. */
+/* The GNU build id in a file of notes, such as /sys has. */
 struct perfsift_build_id build_id_in_file(const char *path);
 
 static inline struct cursor elf_cursor(const struct elf_file *file, perfsift_bytes bytes)

@@ -122,7 +122,7 @@ static void start_thread(struct emulator *emulator, const struct slot *slot, str
 	if (origin.pid == origin.tid)
 		*map_at(&emulator->births, origin.pid) = origin.time;
 	if (message->parent_pid)
-		write_task(&emulator->writer, PERFSIFT_FORK, origin,
+		write_fork(&emulator->writer, origin,
 			   (struct perfsift_thread_id){ message->parent_pid, message->parent_tid });
 	write_comm(&emulator->writer, origin, message->text, !message->parent_pid);
 	if (!emulator->channel->branch_period)

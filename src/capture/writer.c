@@ -69,10 +69,10 @@ void write_comm(struct writer *writer, struct origin origin, const char *name, b
 	write_record(writer, PERFSIFT_COMM, is_exec ? PERF_RECORD_MISC_COMM_EXEC : 0, body.bytes, body.size, &origin);
 }
 
-void write_task(struct writer *writer, u32 type, struct origin origin, struct perfsift_thread_id parent)
+void write_fork(struct writer *writer, struct origin origin, struct perfsift_thread_id parent)
 {
 	struct perfsift_task task = { origin.pid, parent.pid, origin.tid, parent.tid, origin.time };
-	write_record(writer, type, 0, &task, sizeof(task), &origin);
+	write_record(writer, PERFSIFT_FORK, 0, &task, sizeof(task), &origin);
 }
 
 /* Tools that ask perf for a recording's build ids get only these. */

@@ -41,7 +41,7 @@ void write_bytes(struct writer *writer, const void *bytes, size_t size);
 void write_record(struct writer *writer, u32 type, u16 misc, const void *body, size_t size,
 		  const struct origin *origin);
 void write_comm(struct writer *writer, struct origin origin, const char *name, bool is_exec);
-void write_task(struct writer *writer, u32 type, struct origin origin, struct perfsift_thread_id parent);
+void write_fork(struct writer *writer, struct origin origin, struct perfsift_thread_id parent);
 void write_mmap(struct writer *writer, struct origin origin, const struct perfsift_mmap *mmap);
 /* `more` is what follows WRITTEN_FIELDS. */
 void write_sample(struct writer *writer, size_t event, struct origin origin, u64 address, perfsift_words more);

@@ -60,7 +60,7 @@ void events_free(struct events *events)
 	arena_free(&events->arena);
 }
 
-void events_add_id(struct events *events, struct event *event, u64 id)
+static void events_add_id(struct events *events, struct event *event, u64 id)
 {
 	struct id_table *old = events->ids;
 	if (++events->id_count * 2 > old->mask) {

@@ -51,7 +51,6 @@ void events_init(struct events *events, bool swap);
 void events_free(struct events *events);
 /* NULL past MAX_EVENTS. */
 struct event *events_add(struct events *events, const struct perfsift_attr *attr, perfsift_words ids);
-void events_add_id(struct events *events, struct event *event, u64 id);
 void event_rename(struct events *events, struct event *event, const char *name);
 void events_update(struct events *events, const struct perfsift_event_update *update);
 /* Names the tracepoint events of that `config` that have no name yet. */

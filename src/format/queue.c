@@ -1,10 +1,32 @@
 #include "format/queue.h"
 
+static void push_span(span_vector *heap, struct span span)
+{
+	vector_push(heap, span);
+	size_t i = heap->count - 1;
+	for (; i && is_before(span.at, heap->items[(i - 1) / 2].at); i = (i - 1) / 2)
+		heap->items[i] = heap->items[(i - 1) / 2];
+	heap->items[i] = span;
+}
+
+static void drop_earliest_span(span_vector *heap)
+{
+	struct span *spans = heap->items, moving = spans[--heap->count];
+	size_t i = 0;
+	for (size_t child; (child = 2 * i + 1) < heap->count; i = child) {
+		child += child + 1 < heap->count && is_before(spans[child + 1].at, spans[child].at);
+		if (is_before(moving.at, spans[child].at))
+			break;
+		spans[i] = spans[child];
+	}
+	spans[i] = moving;
+}
+
 void queue_add(struct queue *queue, struct span span)
 {
 	queue->added += span.end - span.begin;
 	queue->round_time = MAX(queue->round_time, span.last_time);
-	span_heap_push(&queue->spans, span);
+	push_span(&queue->spans, span);
 }
 
 void queue_end_round(struct queue *queue)
@@ -36,7 +58,7 @@ static void cut_span(struct queue *queue, const struct events *events, struct sp
 	span->end = rest.begin;
 	span->last_time = MIN(span->last_time, cut.time);
 	block_share(rest.block);
-	span_heap_push(&queue->spans, rest);
+	push_span(&queue->spans, rest);
 }
 
 static bool has_span_before(const struct queue *queue, struct moment limit)
@@ -53,8 +75,7 @@ static void take_slice(struct queue *queue, const struct events *events, size_t 
 		struct span *earliest = &queue->spans.items[0];
 		size += earliest->end - earliest->begin;
 		vector_push(&batch->spans, *earliest);
-		earliest->begin = earliest->end;
-		span_heap_settle(&queue->spans);
+		drop_earliest_span(&queue->spans);
 	}
 	struct moment cut = has_span_before(queue, limit) ? queue->spans.items[0].at : limit;
 	for (size_t i = first; i < batch->spans.count; i++) {

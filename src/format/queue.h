@@ -17,7 +17,7 @@
 
 /* Starts zeroed. */
 struct queue {
-	span_vector spans; /* a heap */
+	span_vector spans; /* a heap, with the earliest first */
 	u64 complete; /* records up to this time may go */
 	u64 round_time, previous_round_time; /* the latest of each */
 	u64 added, taken; /* bytes */

@@ -63,8 +63,3 @@ ALWAYS_INLINE void span_advance(struct span *span, size_t size, const struct eve
 	/* A record that has no time, or came too late, takes that of the one before it. */
 	span->at.time = MAX(span->at.time, time);
 }
-
-/* A heap of spans has the one with the earliest record first. */
-void span_heap_push(span_vector *heap, struct span span);
-/* Restores the order after the first span has advanced, and drops that span if it is spent. */
-void span_heap_settle(span_vector *heap);

@@ -3,7 +3,7 @@
 /* A rate of cycles that is this much slower than the core's shows that the core stood still meanwhile. */
 #define MOST_SLOWDOWN 1.25
 
-u64 clock_whole_tsc(const struct clock *clock, u64 low_bytes)
+static u64 clock_whole_tsc(const struct clock *clock, u64 low_bytes)
 {
 	return clock->reference ? clock->reference + extend_sign(low_bytes - clock->reference, 56) : low_bytes;
 }

@@ -35,6 +35,5 @@ struct clock {
 u64 clock_time_at(struct clock *clock, const u8 *place, const u8 *end);
 /* Leaves out what comes before a PSB. */
 void clock_skip_to(struct clock *clock, const u8 *psb);
-u64 clock_whole_tsc(const struct clock *clock, u64 low_bytes);
 /* The TSC in the PSB+ that starts there, or 0. */
 u64 tsc_of_psb(const struct clock *clock, const u8 *psb, const u8 *end);

@@ -9,7 +9,7 @@ static struct sched_thread *new_thread(struct sched_threads *threads, i32 tid)
 	return thread;
 }
 
-struct sched_thread *idle_thread(struct sched_threads *threads, i32 cpu)
+static struct sched_thread *idle_thread(struct sched_threads *threads, i32 cpu)
 {
 	struct sched_thread **idle = map_at(&threads->idle, (u64)cpu + 1);
 	if (unlikely(!*idle)) {

@@ -50,7 +50,6 @@ struct sched_threads {
 	struct arena arena;
 };
 
-struct sched_thread *idle_thread(struct sched_threads *threads, i32 cpu);
 struct sched_thread *recorded_thread(struct sched_threads *threads, i32 pid, i32 tid, i32 cpu);
 /* For a FORK. Its id may have been another's. */
 struct sched_thread *forked_thread(struct sched_threads *threads, const struct perfsift_task *task);
