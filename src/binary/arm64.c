@@ -44,3 +44,9 @@ struct instruction decode_arm64(const u8 *code, size_t size)
 		return (struct instruction){ SIZE, STEP_FAR, PERFSIFT_BRANCH | PERFSIFT_CALL | PERFSIFT_SYSCALL };
 	return (struct instruction){ SIZE };
 }
+
+bool ends_with_arm64_call(const u8 *end)
+{
+	u32 word = load_u32(end - SIZE, false);
+	return (word & 0xfc000000) == 0x94000000 || (word & 0xfefff000) == 0xd63f0000; /* bl, or a form of blr */
+}

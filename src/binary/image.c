@@ -1,6 +1,7 @@
 #include "binary/image.h"
 
 #include "binary/eh_frame.h"
+#include "binary/instruction.h"
 #include "binary/plt.h"
 #include "binary/search.h"
 
@@ -136,27 +137,6 @@ void put_image_name(struct buffer *out, const struct binary *binary, const struc
 	}
 }
 
-/* The size of a ModRM byte and what follows it. */
-static int operand_size(u8 modrm, u8 next)
-{
-	unsigned mode = modrm >> 6, base = modrm & 7;
-	if (mode == 3)
-		return 1;
-	bool has_index = base == 4;
-	base = has_index ? next & 7 : base;
-	return 1 + has_index + (mode == 1 ? 1 : mode == 2 || base == 5 ? 4 : 0);
-}
-
-static bool ends_with_x86_call(const u8 *end)
-{
-	/* An indirect call is ff, then an operand whose middle field is 2. */
-	for (int size = 2; size <= 7; size++)
-		if (end[-size] == 0xff && bit_field(end[1 - size], 3, 3) == 2 &&
-		    1 + operand_size(end[1 - size], size > 2 ? end[2 - size] : 0) == size)
-			return true;
-	return end[-5] == 0xe8;
-}
-
 bool image_follows_call(const struct image *image, u64 address)
 {
 	enum { LOOK_BACK = 8 };
@@ -168,14 +148,12 @@ bool image_follows_call(const struct image *image, u64 address)
 	perfsift_bytes code = elf_bytes_at(image->file, address - LOOK_BACK);
 	if (code.count < LOOK_BACK)
 		return true;
-	u32 last = load_u32(code.items + LOOK_BACK - 4, false);
 	switch (image->file->header.e_machine) {
 	case EM_X86_64:
 	case EM_386:
 		return ends_with_x86_call(code.items + LOOK_BACK);
 	case EM_AARCH64:
-		return (last & 0xfc000000) == 0x94000000 ||
-		       (last & 0xfefff000) == 0xd63f0000; /* bl, or a form of blr */
+		return ends_with_arm64_call(code.items + LOOK_BACK);
 	default:
 		return true;
 	}

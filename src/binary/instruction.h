@@ -31,3 +31,6 @@ enum { LONGEST_X86_INSTRUCTION = 15 };
 /* `bits` is 16, 32 or 64. */
 struct instruction decode_x86(const u8 *code, size_t size, unsigned bits);
 struct instruction decode_arm64(const u8 *code, size_t size);
+/* Whether the code before `end` may be a call. These read back up to 8 bytes. */
+bool ends_with_x86_call(const u8 *end);
+bool ends_with_arm64_call(const u8 *end);

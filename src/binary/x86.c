@@ -69,3 +69,24 @@ struct instruction decode_x86(const u8 *code, size_t size, unsigned bits)
 	instruction.table_place = (i32)decoded.raw.disp.value;
 	return instruction;
 }
+
+/* The size of a ModRM byte and what follows it. */
+static int operand_size(u8 modrm, u8 next)
+{
+	unsigned mode = modrm >> 6, base = modrm & 7;
+	if (mode == 3)
+		return 1;
+	bool has_index = base == 4;
+	base = has_index ? next & 7 : base;
+	return 1 + has_index + (mode == 1 ? 1 : mode == 2 || base == 5 ? 4 : 0);
+}
+
+bool ends_with_x86_call(const u8 *end)
+{
+	/* An indirect call is ff, then an operand whose middle field is 2. */
+	for (int size = 2; size <= 7; size++)
+		if (end[-size] == 0xff && bit_field(end[1 - size], 3, 3) == 2 &&
+		    1 + operand_size(end[1 - size], size > 2 ? end[2 - size] : 0) == size)
+			return true;
+	return end[-5] == 0xe8;
+}

@@ -1,69 +1,17 @@
 #include "capture/child.h"
 
 #include "base/file.h"
+#include "base/memory.h"
+#include "capture/signals.h"
 
 #include <elf.h>
 #include <errno.h>
-#include <fcntl.h>
+#include <signal.h>
 #include <sys/ptrace.h>
-#include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/uio.h>
 #include <sys/user.h>
 #include <sys/wait.h>
-
-void tell(const struct request *request, const char *format, ...)
-{
-	va_list arguments;
-	va_start(arguments, format);
-	AUTO_FREE char *message = format_string_v(format, arguments);
-	va_end(arguments);
-	request->say(message);
-}
-
-static sigset_t stop_signals(void)
-{
-	sigset_t signals;
-	sigemptyset(&signals);
-	sigaddset(&signals, SIGINT);
-	sigaddset(&signals, SIGTERM);
-	sigaddset(&signals, SIGHUP);
-	return signals;
-}
-
-int catch_stop_signals(void)
-{
-	sigset_t signals = stop_signals();
-	sigprocmask(SIG_BLOCK, &signals, NULL);
-	return signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
-}
-
-void release_stop_signals(const int *fd)
-{
-	sigset_t signals = stop_signals();
-	while (take_stop_signal(*fd, 0))
-		continue;
-	close(*fd);
-	sigprocmask(SIG_UNBLOCK, &signals, NULL);
-}
-
-bool take_stop_signal(int fd, int child)
-{
-	struct signalfd_siginfo signal;
-	if (read(fd, &signal, sizeof(signal)) != sizeof(signal))
-		return false;
-	if (child && signal.ssi_code != SI_KERNEL)
-		kill(child, (int)signal.ssi_signo);
-	return true;
-}
-
-void reset_signals(void)
-{
-	sigset_t signals = stop_signals();
-	sigprocmask(SIG_UNBLOCK, &signals, NULL);
-	signal(SIGPIPE, SIG_DFL);
-	signal(SIGXFSZ, SIG_DFL);
-}
 
 struct error *hold_program(char **command, struct held_program *program)
 {
@@ -158,27 +106,4 @@ struct error *run_to_entry(char **command, struct held_program *program)
 void let_program_go(const struct held_program *program)
 {
 	ptrace(PTRACE_DETACH, program->pid, 0, 0);
-}
-
-bool reap_child(struct capture *capture, bool wait)
-{
-	int status;
-	if (capture->child &&
-	    TEMP_FAILURE_RETRY(waitpid(capture->child, &status, wait ? 0 : WNOHANG)) == capture->child) {
-		capture->status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
-		capture->child = 0;
-	}
-	return !capture->child;
-}
-
-int capture_finish(struct capture *capture)
-{
-	reap_child(capture, true);
-	if (capture->root) {
-		close(capture->root_fd);
-		close(capture->namespace_fd);
-	}
-	vector_free(&capture->recordings);
-	arena_free(&capture->arena);
-	return capture->status;
 }

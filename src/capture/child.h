@@ -1,15 +1,7 @@
-/* The processes that a capture starts, and the signals that end it. */
+/* Starts a program, and holds it until it can be recorded. */
 #pragma once
 
-#include "capture/request.h"
-
-#include <signal.h>
-
-/* Blocks the signals that ask us to stop, and gives a descriptor to read them from. */
-int catch_stop_signals(void);
-void release_stop_signals(const int *fd);
-/* Whether one came. It is passed on to `child`, if any, unless the terminal has sent it there too. */
-bool take_stop_signal(int fd, int child);
+#include "base/error.h"
 
 /* A program that waits, before it runs, for start_program(). It ends without running if we end first. */
 struct held_program {
@@ -24,8 +16,3 @@ struct error *run_to_entry(char **command, struct held_program *program);
 void let_program_go(const struct held_program *program);
 /* For one that has not got to do anything. */
 void abandon_program(struct held_program *program);
-
-/* In a new process, before exec: undoes what we did to signals. */
-void reset_signals(void);
-/* False if it is still running and `wait` is not set. */
-bool reap_child(struct capture *capture, bool wait);

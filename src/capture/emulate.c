@@ -5,6 +5,7 @@
 #include "capture/emulated_file.h"
 #include "capture/plan.h"
 #include "capture/qemu.h"
+#include "capture/signals.h"
 #include "capture/trigger.h"
 
 #include <errno.h>

@@ -3,10 +3,11 @@
 #include "base/buffer.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "capture/child.h"
+#include "capture/signals.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>

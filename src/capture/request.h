@@ -51,5 +51,7 @@ void tell(const struct request *request, const char *format, ...) PRINTF(2);
 /* Each leaves the recordings in the request's directory. */
 struct error *record_with_perf(const struct request *request, struct capture *capture);
 struct error *record_emulated(const struct request *request, struct capture *capture);
+/* False if it is still running and `wait` is not set. */
+bool reap_child(struct capture *capture, bool wait);
 /* Waits for the program, and frees all. Returns its status. */
 int capture_finish(struct capture *capture);

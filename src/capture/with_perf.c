@@ -4,6 +4,7 @@
 #include "capture/child.h"
 #include "capture/perf.h"
 #include "capture/sample_ring.h"
+#include "capture/signals.h"
 
 #include <errno.h>
 #include <fcntl.h>

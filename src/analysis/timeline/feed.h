@@ -11,8 +11,6 @@ struct destination {
 };
 
 enum { DESTINATION_BITS = 13 };
-/* Rows that are no thread's get ids that no thread has. */
-enum { FIRST_MADE_UP_TID = 1 << 30 };
 
 /* Starts zeroed but for the first two. */
 struct feed {
@@ -38,8 +36,6 @@ struct feed {
 	struct destination *destinations; /* by a hash of the address */
 };
 
-/* The row of a thread; or with `event`, that of its marks of that event. */
-struct row *row_of(struct timeline *timeline, i32 pid, i32 tid, const char *event);
 u32 describe_function(struct feed *feed, u32 id, struct call call);
 /* For the worker's current sample. */
 void feed_sample(struct feed *feed);

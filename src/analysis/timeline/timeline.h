@@ -6,6 +6,8 @@
 #include "stack/worker.h"
 
 enum { MOST_MARK_NUMBERS = 12 };
+/* Rows that are no thread's get ids that no thread has. */
+enum { FIRST_MADE_UP_TID = 1 << 30 };
 
 /* Something that happened at an instant. The strings last as long as the timeline, and equal ones are one pointer. */
 struct mark {
@@ -73,6 +75,8 @@ struct timeline {
 };
 
 void timeline_init(struct timeline *timeline);
+/* The row of a thread; or with `event`, that of its marks of that event. */
+struct row *row_of(struct timeline *timeline, i32 pid, i32 tid, const char *event);
 /* What a session must ask of its trace. */
 void timeline_ask_for_trace(const struct timeline_options *options, struct itrace *itrace);
 /* Runs the session to its end. No frame lasts from one recording into the next. */

@@ -1,5 +1,5 @@
 #include "output/script/printer.h"
-#include "output/script/trace_guard.h"
+#include "output/script/safe_formats.h"
 #include "output/stream.h"
 
 struct script {

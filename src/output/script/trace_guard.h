@@ -5,12 +5,12 @@
 #pragma once
 
 #include "base/vector.h"
-#include "format/events.h"
 
 #include <event-parse.h>
 
 /* The size of that copy. */
 #define GUARDED_SIZE MIB(1)
+enum { DEEPEST_EXPRESSION = 200 };
 
 /* Starts zeroed. */
 struct trace_guard {
@@ -18,10 +18,5 @@ struct trace_guard {
 	bool uses_common_fields;
 };
 
-/*
- * By event: whether its format may be given to the parser. The caller frees it. This forks, and a child inherits the
- * locks that other threads hold, so call it before there are any.
- */
-bool *find_safe_formats(const struct events *events);
 bool guard_format(const struct tep_event *event, struct trace_guard *guard);
 bool guard_sample(const struct trace_guard *guard, const void *padded);
