@@ -51,7 +51,7 @@ static void merge_stacks(struct sequence *sequence)
 {
 
 	const struct profile *profile = sequence->profile;
-	size_t count = profile->stacks.count, mask = BIT(64 - __builtin_clzll(count + count / 2 + 1)) - 1;
+	size_t count = profile->stacks.count, mask = power_of_two_from(count + count / 2 + 2) - 1;
 	AUTO_FREE u64 *slots = allocate_table(mask + 1, sizeof(*slots));
 	vector_extend_to(&sequence->places, count);
 	vector_reserve(&sequence->stacks, count);

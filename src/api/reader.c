@@ -1,5 +1,4 @@
 #include "api/handle.h"
-#include "base/text.h"
 #include "format/tracing.h"
 
 const char *perfsift_version(void)
@@ -169,10 +168,7 @@ const char *perfsift_record_type_name(uint32_t type)
 
 const struct perfsift_field *perfsift_find_field(const struct perfsift_event *event, const char *name)
 {
-	FOR_EACH (field, &event->fields)
-		if (equal(field->name, name))
-			return field;
-	return NULL;
+	return trace_field_named(event, name);
 }
 
 perfsift_bytes perfsift_field_bytes(const struct perfsift_record *sample, const struct perfsift_field *field)

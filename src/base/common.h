@@ -27,6 +27,8 @@ typedef int64_t i64;
 #define KIB(n) ((size_t)(n) << 10)
 #define MIB(n) ((size_t)(n) << 20)
 #define NS_PER_SECOND UINT64_C(1000000000)
+/* Its fraction. A product with it has well-mixed top bits. */
+#define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
 
 #define likely(condition) __builtin_expect(!!(condition), 1)
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
@@ -60,6 +62,18 @@ static inline void free_pointer_at(void *pointer)
 static inline u64 round_up(u64 value, u64 power_of_two)
 {
 	return (value + power_of_two - 1) & ~(power_of_two - 1);
+}
+
+/* The least that is at least `value`, which is from 2 to 2^63. */
+static inline u64 power_of_two_from(u64 value)
+{
+	return BIT(64 - __builtin_clzll(value - 1));
+}
+
+/* A hash of `bits` bits, for a direct-mapped cache. */
+ALWAYS_INLINE u64 cache_slot(u64 key, unsigned bits)
+{
+	return key * GOLDEN_RATIO >> (64 - bits);
 }
 
 /* The end of a range, which stops at the top of the address space rather than wrapping. */

@@ -67,6 +67,14 @@ void file_unload(struct file_content *content)
 	*content = (struct file_content){ 0 };
 }
 
+char *file_text(const char *path)
+{
+	AUTO(file_unload) struct file_content content = { 0 };
+	if (!file_load(path, &content))
+		return NULL;
+	return memcpy(allocate(content.size + 1, 1), content.bytes, content.size);
+}
+
 int open_temporary_file(void)
 {
 	AUTO_FREE char *path = format_string("%s/perfsift-XXXXXX", getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp");

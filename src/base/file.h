@@ -26,6 +26,8 @@ bool file_load_descriptor(int fd, struct file_content *content);
 /* Only if it can be mapped. */
 bool file_map(int fd, struct file_content *content);
 void file_unload(struct file_content *content);
+/* The content as a string, which the caller frees. NULL if the file cannot be read. */
+char *file_text(const char *path);
 /* A file with no name, in TMPDIR. */
 int open_temporary_file(void);
 /* Fewer than `size` only at the end of the file; -1 on failure. */

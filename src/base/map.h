@@ -22,7 +22,7 @@ struct map_slots {
 
 static inline u64 hash_word(u64 word)
 {
-	word *= UINT64_C(0x9e3779b97f4a7c15);
+	word *= GOLDEN_RATIO;
 	word ^= word >> 32;
 	return (word * UINT64_C(0xd6e8feb86659fd93)) >> 32;
 }

@@ -68,6 +68,13 @@ perfsift_bytes binary_code_at(struct binary *binary, u64 offset)
 	return binary->kind->code ? binary->kind->code(binary, offset) : (perfsift_bytes){ 0 };
 }
 
+perfsift_bytes image_code_at(struct binary *binary, u64 offset)
+{
+	struct probe probe = probe_at(offset);
+	struct image *image = binary_image_at(binary, &probe);
+	return image ? elf_bytes_at(image->file, probe.address) : (perfsift_bytes){ 0 };
+}
+
 void put_symbol_name(struct buffer *out, struct binary *binary, struct symbol symbol)
 {
 	binary->kind->put_name(out, binary, symbol);

@@ -88,5 +88,7 @@ struct image *binary_image_at(struct binary *binary, struct probe *probe);
 struct symbol binary_find_caller(struct binary *binary, u64 offset);
 /* The machine code from an offset on. Empty if it is not to be had. */
 perfsift_bytes binary_code_at(struct binary *binary, u64 offset);
+/* Likewise, but only as its image has it. */
+perfsift_bytes image_code_at(struct binary *binary, u64 offset);
 /* For a symbol that is SYMBOL_UNNAMED or better. */
 void put_symbol_name(struct buffer *out, struct binary *binary, struct symbol symbol);

@@ -56,10 +56,7 @@ bool read_bolt_map(const struct elf_file *file, struct bolt_map *map)
 	const struct elf_section *section = elf_section_named(file, ".note.bolt_bat");
 	if (!section)
 		return true;
-	struct cursor note = elf_cursor(file, section->stored);
-	u32 name_size = take_u32(&note), size = take_u32(&note);
-	take_bytes(&note, sizeof(u32) + round_up(name_size, 4));
-	struct cursor in = take_cursor(&note, size);
+	struct cursor notes = elf_cursor(file, section->stored), in = take_note(&notes).content;
 	u64 address = 0;
 	read_functions(&in, map, false, &address);
 	read_functions(&in, map, true, &address);

@@ -13,15 +13,21 @@ static perfsift_bytes content_at(const struct elf_file *file, u64 offset, u64 si
 	return (perfsift_bytes){ file->content.items + offset, size };
 }
 
+struct elf_note take_note(struct cursor *notes)
+{
+	u32 name_size = take_u32(notes), size = take_u32(notes), type = take_u32(notes);
+	const u8 *name = take_bytes(notes, round_up(name_size, 4));
+	struct cursor content = take_cursor(notes, size);
+	take_bytes(notes, round_up(size, 4) - size);
+	return (struct elf_note){ type, !content.overrun && name_size == 4 && memcmp(name, "GNU", 4) == 0, content };
+}
+
 static struct perfsift_build_id build_id_in_notes(struct cursor notes)
 {
 	while (cursor_left(&notes)) {
-		u32 name_size = take_u32(&notes), size = take_u32(&notes), type = take_u32(&notes);
-		const u8 *name = take_bytes(&notes, round_up(name_size, 4));
-		const u8 *id = take_bytes(&notes, size);
-		if (!notes.overrun && type == NT_GNU_BUILD_ID && name_size == 4 && memcmp(name, "GNU", 4) == 0)
-			return build_id_of(id, size);
-		take_bytes(&notes, round_up(size, 4) - size);
+		struct elf_note note = take_note(&notes);
+		if (note.is_gnu && note.type == NT_GNU_BUILD_ID)
+			return build_id_of(note.content.next, cursor_left(&note.content));
 	}
 	return (struct perfsift_build_id){ 0 };
 }

@@ -30,6 +30,12 @@ struct elf_file {
 	VECTOR(GElf_Phdr) segments; /* the loadable ones */
 };
 
+struct elf_note {
+	u32 type;
+	bool is_gnu;
+	struct cursor content;
+};
+
 /* NULL if there is no ELF file at `path`. It may be compressed, as modules are. */
 struct elf_file *elf_file_open(const char *path);
 /* Takes over `content`. */
@@ -49,6 +55,7 @@ const char *elf_string(const struct elf_file *file, size_t table, u64 offset);
 bool elf_offset_to_address(const struct elf_file *file, struct probe *probe);
 /* The bytes from `address` to the end of its segment. */
 perfsift_bytes elf_bytes_at(const struct elf_file *file, u64 address);
+struct elf_note take_note(struct cursor *notes);
 /* The GNU build id in a file of notes, such as /sys has. */
 struct perfsift_build_id build_id_in_file(const char *path);
 

@@ -28,9 +28,7 @@ static void read_traps(const struct elf_file *file, struct ranges *traps)
 				 *base = elf_section_named(file, ".stapsdt.base");
 	struct cursor in = elf_cursor(file, notes && base ? notes->stored : (perfsift_bytes){ 0 });
 	while (cursor_left(&in)) {
-		u32 name_size = take_u32(&in), size = take_u32(&in);
-		take_bytes(&in, sizeof(u32) + round_up(name_size, 4));
-		struct cursor note = take_cursor(&in, round_up(size, 4));
+		struct cursor note = take_note(&in).content;
 		u64 slide = base->header.sh_addr - take_u64(&note);
 		for (enum trap kind = TRAP_ENTER; kind <= TRAP_POP; kind++)
 			for (u64 address; (address = take_u64(&note));)

@@ -1,4 +1,5 @@
 /* Code in anonymous memory, named by the file that its compiler wrote: a perf map or a jitdump. */
+#include "base/maps_line.h"
 #include "base/text.h"
 #include "binary/jitdump.h"
 #include "binary/search.h"
@@ -15,21 +16,19 @@ static bool load_given(const struct binary *binary, const char *path, struct fil
 static char *read_process_file(i32 pid, const char *name)
 {
 	AUTO_FREE char *path = format_string("/proc/%d/%s", pid, name);
-	AUTO(file_unload) struct file_content content = { 0 };
-	return file_load(path, &content) && content.size ? format_string("%.*s", (int)content.size, content.bytes) :
-							   NULL;
+	return file_text(path);
 }
 
 /* Whether the pid is still that of the recorded process, and not a successor's. */
 static bool still_maps_it(const struct binary *binary)
 {
 	AUTO_FREE char *maps = read_process_file(binary->pid, "maps");
-	for (char *line = maps; line && *line; line = strchrnul(line, '\n') + (strchr(line, '\n') != NULL)) {
-		char *dash;
-		if (strtoull(line, &dash, 16) <= binary->start && *dash == '-' &&
-		    binary->start < strtoull(dash + 1, NULL, 16))
+	if (!maps)
+		return false;
+	struct maps_line line;
+	FOR_EACH_WORD (text, maps, "\n")
+		if (parse_maps_line(text, &line) && line.start <= binary->start && binary->start < line.end)
 			return true;
-	}
 	return false;
 }
 

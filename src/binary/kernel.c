@@ -226,9 +226,7 @@ perfsift_bytes kcore_code_at(struct binary *binary, u64 offset)
 static perfsift_bytes code_at(struct binary *binary, u64 address)
 {
 	perfsift_bytes code = kcore_code_at(binary, address);
-	struct probe probe = probe_at(address);
-	struct image *image = code.count ? NULL : binary_image_at(binary, &probe);
-	return image ? elf_bytes_at(image->file, probe.address) : code;
+	return code.count ? code : image_code_at(binary, address);
 }
 
 const struct binary_kind kernel_kind = { "kernel", load, unload, find, put_name, locate, code_at, .is_kernel = true };

@@ -58,15 +58,10 @@ static void put_name(struct buffer *out, struct binary *binary, struct symbol sy
 	put_image_name(out, binary, binary->tables, symbol);
 }
 
-static perfsift_bytes code_at(struct binary *binary, u64 offset)
-{
-	struct probe probe = probe_at(offset);
-	struct image *image = binary_image_at(binary, &probe);
-	return image ? elf_bytes_at(image->file, probe.address) : (perfsift_bytes){ 0 };
-}
-
-const struct binary_kind program_kind = { "program", load_program, NULL,    find,
-					  put_name,  locate,	   code_at, .is_file = true };
-const struct binary_kind vdso_kind = { "vdso", load_vdso, NULL, find, put_name, locate, code_at, .is_file = true };
-const struct binary_kind given_program_kind = { "program", load_given_program, NULL, find, put_name, locate,
-						code_at,   .is_file = true };
+const struct binary_kind program_kind = { "program", load_program, NULL,	  find,
+					  put_name,  locate,	   image_code_at, .is_file = true };
+const struct binary_kind vdso_kind = {
+	"vdso", load_vdso, NULL, find, put_name, locate, image_code_at, .is_file = true
+};
+const struct binary_kind given_program_kind = { "program", load_given_program, NULL,	       find, put_name,
+						locate,	   image_code_at,      .is_file = true };

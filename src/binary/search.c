@@ -82,11 +82,11 @@ static void add_module_paths(path_list *paths, const char *root, const struct bi
 	if (!root || !release || binary->kind != &module_kind)
 		return;
 	AUTO_FREE char *list_path = format_string("%s/lib/modules/%s/modules.dep", root, release);
-	AUTO(file_unload) struct file_content list = { 0 };
+	AUTO_FREE char *list = file_text(list_path);
 	AUTO(arena_free) struct arena arena = { 0 };
-	if (!file_load(list_path, &list))
+	if (!list)
 		return;
-	FOR_EACH_WORD (line, arena_copy(&arena, list.bytes, list.size), "\n") {
+	FOR_EACH_WORD (line, list, "\n") {
 		line[strcspn(line, ":")] = '\0';
 		const char *name = module_name(line, &arena);
 		if (name && equal(name, binary->name))

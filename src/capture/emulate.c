@@ -67,7 +67,7 @@ static struct error *open_channel(struct emulator *emulator)
 	bool overwrites = !request->is_full && !request->wants_branch_stacks;
 	u64 ring_size = !overwrites		? STREAMING_RING :
 			!request->snapshot_size ? DEFAULT_RING :
-						  BIT(64 - __builtin_clzll(MAX(request->snapshot_size, KIB(64)) - 1));
+						  power_of_two_from(MAX(request->snapshot_size, KIB(64)));
 	/* Only the pages that are written take memory. */
 	void *memory = ftruncate(emulator->channel_fd, (off_t)channel_size(ring_size)) == 0 ?
 			       mmap(NULL, channel_size(ring_size), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE,

@@ -19,10 +19,7 @@ static char *device_path(const char *name)
 
 static u64 number_in(const char *path, int base)
 {
-	AUTO(file_unload) struct file_content content = { 0 };
-	AUTO_FREE char *text = file_load(path, &content) && content.size ?
-				       format_string("%.*s", (int)content.size, content.bytes) :
-				       NULL;
+	AUTO_FREE char *text = file_text(path);
 	return text ? strtoull(text, NULL, base) : 0;
 }
 
@@ -103,11 +100,6 @@ static struct error *put_terms(struct buffer *out, const struct resolution *reso
 	return NULL;
 }
 
-static u64 power_of_two_from(u64 size)
-{
-	return size <= KIB(4) ? KIB(4) : BIT(64 - __builtin_clzll(size - 1));
-}
-
 static struct error *plan_trace(const struct request *request, const char *path, struct plan *plan)
 {
 	AUTO(buffer_free) struct buffer terms = { 0 };
@@ -123,7 +115,7 @@ static struct error *plan_trace(const struct request *request, const char *path,
 	if (!request->is_full)
 		ADD(plan, "--snapshot=e");
 	if (!request->is_full || request->snapshot_size)
-		ADD(plan, "--mmap-pages=,%" PRIu64, power_of_two_from(size) / getpagesize());
+		ADD(plan, "--mmap-pages=,%" PRIu64, power_of_two_from(MAX(size, KIB(4))) / getpagesize());
 	if (request->includes_kernel || request->is_kernel_only)
 		ADD(plan, "--kcore");
 	return NULL;

@@ -5,7 +5,7 @@
 #include <errno.h>
 #include <unistd.h>
 
-enum { BLOCKS = 16, PIPE_HEADER_SIZE = 16 };
+enum { BLOCKS = 16 };
 
 static void hold(struct sample_ring *ring, const u8 *record, size_t size)
 {
@@ -48,7 +48,7 @@ bool ring_read(struct sample_ring *ring, int fd)
 	if (size <= 0)
 		return false;
 	in->size += size;
-	ring->left_to_copy += ring->has_header ? 0 : PIPE_HEADER_SIZE;
+	ring->left_to_copy += ring->has_header ? 0 : PREAMBLE_SIZE;
 	ring->has_header = true;
 	size_t done = 0;
 	for (size_t taken; (taken = take(ring, (const u8 *)in->bytes + done, in->size - done));)

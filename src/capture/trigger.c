@@ -1,9 +1,9 @@
 #include "capture/trigger.h"
 
+#include "base/maps_line.h"
 #include "base/text.h"
 #include "binary/demangle.h"
 #include "binary/dwarf_file.h"
-#include "capture/maps.h"
 #include "capture/picker.h"
 
 #include <ctype.h>

@@ -7,7 +7,7 @@
 
 #define PUT(out, type, ...) put_bytes(out, (type[]){ __VA_ARGS__ }, sizeof((type[]){ __VA_ARGS__ }))
 
-enum { HEADER_SIZE = 104, ATTR_SIZE = PERF_ATTR_SIZE_VER5, AUXTRACE_SIZE = 48 };
+enum { ATTR_SIZE = PERF_ATTR_SIZE_VER5, AUXTRACE_SIZE = 48 };
 
 static void put_padded(struct buffer *out, const char *text)
 {
@@ -33,7 +33,7 @@ struct error *writer_open(struct writer *writer, const char *path)
 	TRY(sink_open(&writer->sink, path));
 	writer->sink.keeps_old = true;
 	struct buffer *out = &writer->sink.buffer;
-	put_repeated(out, 0, HEADER_SIZE);
+	put_repeated(out, 0, FILE_HEADER_SIZE);
 	for (size_t i = 0; i < writer->events.count; i++)
 		PUT(out, u64, id_of_written(i));
 	for (size_t i = 0; i < writer->events.count; i++) {
@@ -43,7 +43,7 @@ struct error *writer_open(struct writer *writer, const char *path)
 		attr->sample_id_all = attr->exclude_kernel = attr->exclude_hv = 1;
 		attr->mmap = attr->mmap2 = attr->comm = attr->task = !i;
 		put_bytes(out, attr, ATTR_SIZE);
-		PUT(out, u64, HEADER_SIZE + i * sizeof(u64), sizeof(u64));
+		PUT(out, u64, FILE_HEADER_SIZE + i * sizeof(u64), sizeof(u64));
 	}
 	writer->data_start = writer->size = out->size;
 	return NULL;
@@ -183,16 +183,16 @@ struct error *writer_commit(struct writer *writer)
 {
 	u64 count = writer->events.count, entry_size = ATTR_SIZE + 2 * sizeof(u64),
 	    data_size = writer->size - writer->data_start;
-	u64 header[HEADER_SIZE / sizeof(u64)] = { load_u64("PERFILE2", false),
-						  HEADER_SIZE,
-						  entry_size,
-						  HEADER_SIZE + count * sizeof(u64),
-						  count * entry_size,
-						  writer->data_start,
-						  data_size,
-						  0,
-						  0,
-						  write_features(writer) };
+	u64 header[FILE_HEADER_SIZE / sizeof(u64)] = { load_u64("PERFILE2", false),
+						       FILE_HEADER_SIZE,
+						       entry_size,
+						       FILE_HEADER_SIZE + count * sizeof(u64),
+						       count * entry_size,
+						       writer->data_start,
+						       data_size,
+						       0,
+						       0,
+						       write_features(writer) };
 	if (sink_write(&writer->sink, NULL, 0) && pwrite(writer->sink.fd, header, sizeof(header), 0) != sizeof(header))
 		writer->sink.failure = errno;
 	return sink_commit(&writer->sink);

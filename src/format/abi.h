@@ -7,6 +7,9 @@
 #include <perfsift/record.h>
 
 enum {
+	/* The magic number and the size of the header. In a pipe that is the whole header. */
+	PREAMBLE_SIZE = 16,
+	FILE_HEADER_SIZE = 104,
 	RECORD_HEADER_SIZE = 8,
 	FIRST_TOOL_RECORD = 64,
 	/* simpleperf's records keep the top half of their size in `misc`. */

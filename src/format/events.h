@@ -65,7 +65,7 @@ static inline const struct event *event_of_record(const struct perfsift_record *
 
 ALWAYS_INLINE struct id_slot *id_table_probe(struct id_table *table, u64 id)
 {
-	for (size_t i = (id * UINT64_C(0x9e3779b97f4a7c15)) >> 32;; i++) {
+	for (size_t i = (id * GOLDEN_RATIO) >> 32;; i++) {
 		struct id_slot *slot = &table->slots[i & table->mask];
 		if (!atomic_load_explicit(&slot->event, memory_order_acquire) || slot->id == id)
 			return slot;

@@ -5,7 +5,7 @@
 
 #include <unistd.h>
 
-enum { HEADER_SIZE = 104, HEADER_SIZE_WITHOUT_FEATURES = 72, SECTION_SIZE = 16, MAX_IDS = 4 << 20 };
+enum { HEADER_SIZE_WITHOUT_FEATURES = 72, SECTION_SIZE = 16, MAX_IDS = 4 << 20 };
 #define MAX_SECTION_SIZE MIB(256)
 
 struct section {
@@ -146,7 +146,7 @@ struct error *read_file_header(struct recording *recording, int fd, u64 file_siz
 {
 	struct file file = { recording, fd, file_size };
 	AUTO(buffer_free) struct buffer bytes = { 0 };
-	struct cursor in = read_section(&file, (struct section){ 0, MIN(file_size, HEADER_SIZE) }, &bytes);
+	struct cursor in = read_section(&file, (struct section){ 0, MIN(file_size, FILE_HEADER_SIZE) }, &bytes);
 	take_u64(&in);
 	u64 header_size = take_u64(&in), stride = take_u64(&in), bitmap[4] = { 0 };
 	struct section attrs = take_section(&in), data = take_section(&in), types = take_section(&in);

@@ -4,9 +4,6 @@
 #include "base/error.h"
 #include "format/recording.h"
 
-/* The magic number and the size of the header. In a pipe that is the whole header. */
-enum { PREAMBLE_SIZE = 16 };
-
 /* Learns the byte order and the kind of recording from the `size` bytes that it starts with. */
 struct error *read_preamble(struct recording *recording, const u8 *bytes, size_t size);
 /* Reads the events and features of a recording that is not piped, and finds its data. */

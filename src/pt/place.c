@@ -61,7 +61,7 @@ static const struct view *view_of(struct flow *flow, u64 time)
 
 static void update_context(struct flow *flow)
 {
-	u64 spaces = (uintptr_t)flow->user + (uintptr_t)flow->kernel * UINT64_C(0x9e3779b97f4a7c15);
+	u64 spaces = (uintptr_t)flow->user + (uintptr_t)flow->kernel * GOLDEN_RATIO;
 	flow->context = (spaces << 5) + flow->bits + (flow->is_guest ? 3 : 1);
 }
 

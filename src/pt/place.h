@@ -38,7 +38,7 @@ void flow_switch_thread(struct flow *flow);
 
 ALWAYS_INLINE struct jump_target *target_slot(const struct flow *flow, u64 address)
 {
-	return &flow->cache->targets[address * UINT64_C(0x9e3779b97f4a7c15) >> (64 - TARGET_BITS)];
+	return &flow->cache->targets[cache_slot(address, TARGET_BITS)];
 }
 
 ALWAYS_INLINE const struct block_of_code *flow_go_to(struct flow *flow, u64 address)

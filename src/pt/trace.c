@@ -54,9 +54,9 @@ static void note_switch(struct trace *trace, const struct perfsift_record *recor
 /* Before the kernel had records for switches, perf used this tracepoint. */
 static void note_sample(struct trace *trace, const struct perfsift_record *record)
 {
-	FOR_EACH (field, &record->event->fields)
-		if (equal(field->name, "next_pid") && equal(record->event->name, "sched:sched_switch"))
-			note_thread(trace, record, -1, (i32)trace_field_integer(field, record->sample.raw, 0));
+	const struct perfsift_field *next = trace_field_named(record->event, "next_pid");
+	if (next && equal(record->event->name, "sched:sched_switch"))
+		note_thread(trace, record, -1, (i32)trace_field_integer(next, record->sample.raw, 0));
 }
 
 static perfsift_bytes keep(struct trace *trace, perfsift_bytes bytes)

@@ -71,8 +71,7 @@ ALWAYS_INLINE const struct mapping *space_of(const struct view *view, struct cal
 ALWAYS_INLINE struct window *window_slot(struct resolver *resolver, const struct mapping *space, u64 address)
 {
 	/* Windows need not start at a multiple of their size, so each has several slots to be found in. */
-	u64 hash = ((address >> (WINDOW_BITS - 2)) + (uintptr_t)space) * UINT64_C(0x9e3779b97f4a7c15);
-	return &resolver->windows[hash >> (64 - WINDOW_CACHE_BITS)];
+	return &resolver->windows[cache_slot((address >> (WINDOW_BITS - 2)) + (uintptr_t)space, WINDOW_CACHE_BITS)];
 }
 
 /* NULL if nothing was mapped there. Valid until the next call. */

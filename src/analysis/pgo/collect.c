@@ -101,8 +101,7 @@ ALWAYS_INLINE struct spot spot_at(struct collector *collector, u64 address)
 {
 	const struct view *view = collector->worker->view;
 	const struct mapping *space = address >> 63 ? view->kernel : view->user;
-	struct reach *reach = &collector->reaches[((address >> 16) + (uintptr_t)space) * UINT64_C(0x9e3779b97f4a7c15) >>
-						  (64 - REACH_BITS)];
+	struct reach *reach = &collector->reaches[cache_slot((address >> 16) + (uintptr_t)space, REACH_BITS)];
 	if (unlikely(reach->space != space || address - reach->start >= reach->size))
 		find_reach(collector, space, address, reach);
 	return (struct spot){ reach->counter, address - reach->slide };

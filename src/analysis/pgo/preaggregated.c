@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "binary/identity.h"
+#include "binary/lines_of_text.h"
 
 #include <ctype.h>
 
@@ -61,7 +62,7 @@ struct error *read_preaggregated(const char *path, struct collection *collection
 	char *rest = buffer_string(&text);
 	if (strlen(rest) < text.size)
 		return error_new("%s: --pa takes text, and this is not", path);
-	rest += starts_with(rest, "\xef\xbb\xbf") ? 3 : 0;
+	rest = (char *)skip_byte_order_mark(rest, text.size);
 	for (size_t number = 1; rest; number++) {
 		char *words[MOST_FIELDS + 1], *line = strsep(&rest, "\n");
 		size_t count = 0;

@@ -51,7 +51,7 @@ struct instruction instruction_at(const struct target *target, u64 address);
 
 ALWAYS_INLINE void tally_in(struct map_slots *table, struct leap leap)
 {
-	u64 key = leap.from * UINT64_C(0x9e3779b97f4a7c15) + leap.to * UINT64_C(0xd6e8feb86659fd93) + leap.end;
+	u64 key = leap.from * GOLDEN_RATIO + leap.to * UINT64_C(0xd6e8feb86659fd93) + leap.end;
 	for (;; key++) {
 		struct leap *known = map_value_at(table, sizeof(key) + sizeof(leap), key);
 		if (likely(known->from == leap.from && known->to == leap.to && known->end == leap.end) ||

@@ -78,6 +78,11 @@ static void add_mark(struct feed *feed)
 	feed->timeline->hits += is_hit;
 }
 
+static bool is_rare(const struct perfsift_event *event)
+{
+	return event->attr.type == PERF_TYPE_BREAKPOINT || event->attr.type == PERF_TYPE_TRACEPOINT;
+}
+
 /* The first that is not a breakpoint's or a tracepoint's, unless there are only such. */
 static const struct perfsift_event *choose_main_event(struct feed *feed)
 {
@@ -85,14 +90,11 @@ static const struct perfsift_event *choose_main_event(struct feed *feed)
 	const struct perfsift_event *best = NULL;
 	for (size_t i = session->recording->events.count; i-- > 0;) {
 		const struct perfsift_event *event = &session->recording->events.list[i]->info;
-		bool is_rare = event->attr.type == PERF_TYPE_BREAKPOINT || event->attr.type == PERF_TYPE_TRACEPOINT;
-		bool is_best_rare =
-			!best || best->attr.type == PERF_TYPE_BREAKPOINT || best->attr.type == PERF_TYPE_TRACEPOINT;
 		/* Where a thread left its CPU is not where it spent the time until the next. */
 		bool is_scheduling = feed->has_switches && (event->attr.type == PERF_TYPE_TRACEPOINT ||
 							    scheduler_format(&feed->scheduler, event)->kind);
 		if (!is_scheduling && !attr_is_dummy(&event->attr) &&
-		    filter_passes_event(&session->options.filter, event) && (!is_rare || is_best_rare))
+		    filter_passes_event(&session->options.filter, event) && (!is_rare(event) || !best || is_rare(best)))
 			best = event;
 	}
 	return best;

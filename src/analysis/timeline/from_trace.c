@@ -39,8 +39,7 @@ static __attribute__((noinline)) struct step look_up_step(struct feed *feed, con
 ALWAYS_INLINE struct step step_to(struct feed *feed, const struct pt_event *event)
 {
 	const struct mapping *space = space_of(feed->worker->view, call_at(feed, event, event->to));
-	struct destination *known =
-		&feed->destinations[event->to * UINT64_C(0x9e3779b97f4a7c15) >> (64 - DESTINATION_BITS)];
+	struct destination *known = &feed->destinations[cache_slot(event->to, DESTINATION_BITS)];
 	if (unlikely(known->step.to != event->to || known->space != space || !space))
 		*known = (struct destination){ space, look_up_step(feed, event) };
 	struct step step = known->step;

@@ -1,6 +1,6 @@
 /* Finds out what file the emulated code is from. QEMU translates under a lock, so this needs none. */
+#include "base/maps_line.h"
 #include "base/vector.h"
-#include "capture/maps.h"
 #include "capture/plugin/plugin.h"
 
 struct known_mapping {
