@@ -36,8 +36,7 @@ struct unit {
 	struct ranges places[REACHES]; /* of the functions */
 	VECTOR(struct function) functions;
 	VECTOR(struct scope) scopes;
-	/* The linker puts code that it dropped at address 0. Up to here, its lines are mixed with those of real code.
-	 */
+	/* The linker puts dropped code at address 0. Up to here, its lines are mixed with those of real code. */
 	u64 dropped_end;
 	struct dwarf_file *split;
 	u64 split_base; /* what its ranges are relative to, which only the skeleton says */
@@ -338,8 +337,7 @@ void debug_info_find(struct debug_info *info, struct probe *probe, bool wants_li
 	if (range == NO_RANGE)
 		return;
 	struct unit *unit = &info->units.items[range_source(&info->ranges, range)];
-	/* Only here can the lines of a function that was dropped be, and only a full search finds how far they reach.
-	 */
+	/* Only here can a dropped function's lines be, and only a full search finds how far they reach. */
 	if (wants_lines && !probe_is_past(probe, LARGEST_DROPPED) && has_dropped_lines(unit))
 		places_within(info, unit, REACH_ALL);
 	struct scope *scope = scope_at(info, unit, probe);

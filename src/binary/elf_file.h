@@ -20,7 +20,7 @@ struct elf_file {
 	char *path;
 	struct inode inode;
 	Elf *handle;
-	struct file_content memory; /* the content, when libelf has not mapped it */
+	struct file_content memory; /* which holds `content` */
 	perfsift_bytes content;
 	GElf_Ehdr header;
 	bool swap;

@@ -83,8 +83,7 @@ static u64 last_time_for(struct catalog *catalog, u64 written)
 
 static bool is_same_inode(const struct identity *identity, const struct inode *inode)
 {
-	/* Not the device, nor the top of the number: overlayfs and btrfs show stat() others than they show the kernel.
-	 */
+	/* Not the device, nor the top of the number: on overlayfs and btrfs, stat() and the kernel disagree. */
 	return (u32)identity->inode == (u32)inode->status.st_ino &&
 	       (!identity->generation || !inode->generation || (u32)identity->generation == inode->generation);
 }

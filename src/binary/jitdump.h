@@ -18,7 +18,6 @@ struct jitdump {
 	bool is_cut_short;
 };
 
-/* Reads `map.text`. If its times can be put on the recording's clock, each load is known by its place in the file; else
- * by its address. */
+/* Reads `map.text`. Each load gets an offset of its own if its time is on the recording's clock; else its address. */
 bool jitdump_parse(struct jitdump *dump, bool is_clock_monotonic, const struct pt_settings *pt);
 void jitdump_free(struct jitdump *dump);

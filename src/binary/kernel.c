@@ -19,8 +19,7 @@ const char *kernel_anchor_name(const struct binary *binary)
 	return bracket && bracket[1] ? bracket + 1 : "_text";
 }
 
-/* Without a build id, this tells builds apart: the recorded mapping must end exactly where a part of the kernel does.
- */
+/* Without a build id, this tells builds apart: the recorded mapping must end just where a part of the kernel does. */
 static bool has_recorded_size(const struct binary *binary, const struct kernel *kernel)
 {
 	const struct ranges *symbols = &kernel->kallsyms.kernel;

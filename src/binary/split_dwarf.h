@@ -1,5 +1,4 @@
-/* -gsplit-dwarf leaves only a skeleton of each unit in the program. The rest is in a .dwo file, or in a .dwp of many.
- */
+/* -gsplit-dwarf leaves only a skeleton of each unit in the program. The rest is in a .dwo, or in a .dwp of many. */
 #pragma once
 
 #include "binary/binary.h"

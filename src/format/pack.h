@@ -17,11 +17,11 @@
 #define PACK_NOTE "README"
 #define PACK_FILES "files/"
 
-/* Starts zeroed. */
 struct pack_member {
 	u64 offset, size;
 };
 
+/* Starts zeroed. */
 struct pack {
 	VECTOR(int) parts; /* open files: the recording, then data.0 and on if it is a directory */
 	struct timespec modified;

@@ -10,5 +10,5 @@ struct pool *pool_new(const struct trace *trace, const struct pt_wants *wants, u
 void pool_free(struct pool *pool);
 /* Replaces `events` with the next of that lane, of which there are some. False at its end. */
 bool pool_take(struct pool *pool, size_t lane, pt_event_vector *events);
-/* How many bytes have been given out for decoding. */
+/* How many bytes have been decoded. */
 u64 pool_progress(struct pool *pool);

@@ -116,8 +116,7 @@ static void restore(struct climb *climb, const struct saved_register *saved, u64
 	bool is_known = !saved->expression.count ||
 			evaluate(saved->expression, &climb->registers, &climb->stack, frame_address, &value);
 	if (is_known && !(saved->expression.count && gives_value(saved->expression))) {
-		/* Rules do not tell when an epilogue has popped a register, which then has the caller's value already.
-		 */
+		/* Rules do not tell when an epilogue has popped a register, which then has the caller's value. */
 		if (value < climb->stack.start)
 			return;
 		is_known = read_stack(&climb->stack, value, &value);

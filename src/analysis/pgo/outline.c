@@ -63,8 +63,7 @@ static void number_locals(struct outline *outline)
 	}
 }
 
-/* Hand-written code has symbols with no type and no size, of which only the first and the global ones start functions.
- */
+/* Assembly code has symbols with no type and no size. Only the first and the global ones start functions. */
 static bool starts_function(const GElf_Sym *symbol, const struct outlined *last)
 {
 	bool is_label = GELF_ST_TYPE(symbol->st_info) == STT_NOTYPE && GELF_ST_BIND(symbol->st_info) == STB_LOCAL;

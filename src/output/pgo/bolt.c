@@ -78,6 +78,7 @@ static int compare_leaps(const void *left, const void *right)
 
 void put_preaggregated(struct buffer *out, const struct collection *collection, const struct target *target)
 {
+	static const char run_kinds[] = { [FROM_INSIDE] = 'F', [FROM_OUTSIDE] = 'f', [FROM_RETURN] = 'r' };
 	AUTO_VECTOR(struct leap) leaps = { 0 };
 	FOR_EACH_SLOT (slot, &target->counts.leaps)
 		vector_push(&leaps, slot->value);
@@ -88,8 +89,8 @@ void put_preaggregated(struct buffer *out, const struct collection *collection, 
 		if (collection->wants_plain_samples) {
 			put_format(out, "S %" PRIx64 " %" PRIu64 "\n", leap->to, leap->count);
 		} else if (leap->from && leap->from <= FROM_RETURN) {
-			put_format(out, "%c %" PRIx64 " %" PRIx64 " %" PRIu64 "\n", " Ffr"[leap->from], leap -> to,
-				   leap -> end, leap -> count);
+			put_format(out, "%c %" PRIx64 " %" PRIx64 " %" PRIu64 "\n", run_kinds[leap->from], leap->to,
+				   leap->end, leap->count);
 		} else {
 			/* Only a B line has room for mispredicts, and BOLT adds up what the two kinds say of one
 			 * branch. */
