@@ -11,7 +11,6 @@ struct scan_counts {
 	/* Samples that the kernel could not store. perf may count them again in LOST_SAMPLES records of its own. */
 	u64 overflowed, recounted;
 	u64 dropped; /* by the hardware */
-	u64 throttles;
 	u64 trace_bytes;
 };
 
