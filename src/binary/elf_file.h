@@ -20,7 +20,7 @@ struct elf_file {
 	char *path;
 	struct inode inode;
 	Elf *handle;
-	struct file_content memory; /* the content, when libelf has not mapped it */
+	struct file_content memory; /* which holds `content` */
 	perfsift_bytes content;
 	GElf_Ehdr header;
 	bool swap;
@@ -28,6 +28,12 @@ struct elf_file {
 	VECTOR(struct elf_section) sections;
 	VECTOR(const struct elf_section *) stubs; /* the sections of the PLT */
 	VECTOR(GElf_Phdr) segments; /* the loadable ones */
+};
+
+struct elf_note {
+	u32 type;
+	bool is_gnu;
+	struct cursor content;
 };
 
 /* NULL if there is no ELF file at `path`. It may be compressed, as modules are. */
@@ -49,9 +55,8 @@ const char *elf_string(const struct elf_file *file, size_t table, u64 offset);
 bool elf_offset_to_address(const struct elf_file *file, struct probe *probe);
 /* The bytes from `address` to the end of its segment. */
 perfsift_bytes elf_bytes_at(const struct elf_file *file, u64 address);
-/* Finds the GNU build id among ELF notes. */
-struct perfsift_build_id build_id_in_notes(struct cursor notes);
-/* Likewise, in a file of notes such as /sys has. */
+struct elf_note take_note(struct cursor *notes);
+/* The GNU build id in a file of notes, such as /sys has. */
 struct perfsift_build_id build_id_in_file(const char *path);
 
 static inline struct cursor elf_cursor(const struct elf_file *file, perfsift_bytes bytes)

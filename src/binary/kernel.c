@@ -19,8 +19,7 @@ const char *kernel_anchor_name(const struct binary *binary)
 	return bracket && bracket[1] ? bracket + 1 : "_text";
 }
 
-/* Without a build id, this tells builds apart: the recorded mapping must end exactly where a part of the kernel does.
- */
+/* Without a build id, this tells builds apart: the recorded mapping must end just where a part of the kernel does. */
 static bool has_recorded_size(const struct binary *binary, const struct kernel *kernel)
 {
 	const struct ranges *symbols = &kernel->kallsyms.kernel;
@@ -226,9 +225,7 @@ perfsift_bytes kcore_code_at(struct binary *binary, u64 offset)
 static perfsift_bytes code_at(struct binary *binary, u64 address)
 {
 	perfsift_bytes code = kcore_code_at(binary, address);
-	struct probe probe = probe_at(address);
-	struct image *image = code.count ? NULL : binary_image_at(binary, &probe);
-	return image ? elf_bytes_at(image->file, probe.address) : code;
+	return code.count ? code : image_code_at(binary, address);
 }
 
 const struct binary_kind kernel_kind = { "kernel", load, unload, find, put_name, locate, code_at, .is_kernel = true };

@@ -5,6 +5,7 @@
 #include "capture/emulated_file.h"
 #include "capture/plan.h"
 #include "capture/qemu.h"
+#include "capture/signals.h"
 #include "capture/trigger.h"
 
 #include <errno.h>
@@ -66,7 +67,7 @@ static struct error *open_channel(struct emulator *emulator)
 	bool overwrites = !request->is_full && !request->wants_branch_stacks;
 	u64 ring_size = !overwrites		? STREAMING_RING :
 			!request->snapshot_size ? DEFAULT_RING :
-						  BIT(64 - __builtin_clzll(MAX(request->snapshot_size, KIB(64)) - 1));
+						  power_of_two_from(MAX(request->snapshot_size, KIB(64)));
 	/* Only the pages that are written take memory. */
 	void *memory = ftruncate(emulator->channel_fd, (off_t)channel_size(ring_size)) == 0 ?
 			       mmap(NULL, channel_size(ring_size), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE,
@@ -122,7 +123,7 @@ static void start_thread(struct emulator *emulator, const struct slot *slot, str
 	if (origin.pid == origin.tid)
 		*map_at(&emulator->births, origin.pid) = origin.time;
 	if (message->parent_pid)
-		write_task(&emulator->writer, PERFSIFT_FORK, origin,
+		write_fork(&emulator->writer, origin,
 			   (struct perfsift_thread_id){ message->parent_pid, message->parent_tid });
 	write_comm(&emulator->writer, origin, message->text, !message->parent_pid);
 	if (!emulator->channel->branch_period)

@@ -51,7 +51,6 @@ void events_init(struct events *events, bool swap);
 void events_free(struct events *events);
 /* NULL past MAX_EVENTS. */
 struct event *events_add(struct events *events, const struct perfsift_attr *attr, perfsift_words ids);
-void events_add_id(struct events *events, struct event *event, u64 id);
 void event_rename(struct events *events, struct event *event, const char *name);
 void events_update(struct events *events, const struct perfsift_event_update *update);
 /* Names the tracepoint events of that `config` that have no name yet. */
@@ -66,7 +65,7 @@ static inline const struct event *event_of_record(const struct perfsift_record *
 
 ALWAYS_INLINE struct id_slot *id_table_probe(struct id_table *table, u64 id)
 {
-	for (size_t i = (id * UINT64_C(0x9e3779b97f4a7c15)) >> 32;; i++) {
+	for (size_t i = (id * GOLDEN_RATIO) >> 32;; i++) {
 		struct id_slot *slot = &table->slots[i & table->mask];
 		if (!atomic_load_explicit(&slot->event, memory_order_acquire) || slot->id == id)
 			return slot;
