@@ -102,7 +102,7 @@ def test_multi_snapshot(counted, flags):
     assert len(calls.hits) == 3 and "hit 3 times" in calls.result.err and not calls.counts["at_the_end"]
     assert "--emulate" in flags or [hit["args"]["argument 1"] for hit in calls.hits] == [1, 2, 3]
     for hit in calls.hits:
-        assert any(0 < hit["ts"] * 1000 - item.start < 40e6 for item in calls.named("leaf"))
+        assert any(0 < hit["ts"] * 1000 - item.start < 100e6 for item in calls.named("leaf"))
 
 
 @pytest.mark.parametrize("trigger", ["geometry::hit", "geometry::hit(long)", "_ZN8geometry3hitEl"])

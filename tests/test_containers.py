@@ -96,7 +96,8 @@ def test_a_directory_is_merged_by_time():
     assert [int(line, 16) for line in perfsift("script", "recording", "-G", "-F", "ip").out.split()] == list(
         range(30000)
     )
-    assert "not a perf recording: it is a directory" in perfsift("report", ".", status=1).err
+    assert "not a perf recording: it is a directory" in perfsift("script", ".", status=1).err
+    assert perfsift("export", ".").out == perfsift("export", "recording").out != ""
 
 
 def test_a_group_that_the_leader_samples_reads_as_in_perf(perf612, calls):

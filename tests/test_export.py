@@ -105,7 +105,9 @@ def test_speedscope_shows_the_totals_of_the_report(recorded):
     )
     script = Path(save(b"speedscope.loadFileFromBase64('a.json', '%s')" % content, "load.js")).resolve()
     flags = "--use-angle=swiftshader --enable-unsafe-swiftshader --virtual-time-budget=20000".split()
-    shown = document_at(f"{viewer.as_uri()}#localProfilePath={script}&view=sandwich", *flags)
+    # Chromium cannot be told to wait for the table, and on a busy machine may not.
+    pages = (document_at(f"{viewer.as_uri()}#localProfilePath={script}&view=sandwich", *flags) for _ in range(8))
+    shown = next(page for page in pages if page.count("<td") > 12)
     table = [[html.unescape(re.sub("<.*?>", "", cell)) for cell in row.split("<td")[1:]] for row in shown.split("<tr")]
     own = {
         row[2].split(">", 1)[1]: int(re.search(r">([\d,]+)", row[1])[1].replace(",", "")) for row in table if row[2:]

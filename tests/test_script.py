@@ -5,7 +5,7 @@ import re
 
 import pytest
 from judge import check_script
-from tools import PYTHON, WORKLOADS, perfsift, record, require_kernel_profiling, run
+from tools import counts, PYTHON, WORKLOADS, perfsift, record, require_kernel_profiling, run
 
 
 def test_default_text_equals_perfs(perf, workload):
@@ -27,7 +27,7 @@ def test_default_text_equals_perfs(perf, workload):
         "--deltatime",
         "--show-task-events",
         "--show-mmap-events -F +misc",
-        "--cpu 0",
+        "--cpu {cpu}",
         "--symbols spin",
         "--dsos libc.so.6,[vdso]",
         "--time 20%-60%",
@@ -35,7 +35,8 @@ def test_default_text_equals_perfs(perf, workload):
     ],
 )
 def test_options_equal_perfs(perf612, recorded, arguments):
-    check_script(perf612, recorded("spaces"), *arguments.split())
+    cpu = counts(recorded("spaces"), "cpu").most_common(1)[0][0] if "{" in arguments else None
+    check_script(perf612, recorded("spaces"), *arguments.format(cpu=cpu).split())
 
 
 @pytest.mark.parametrize("arguments", ["--header", "--header -I", "--header-only"])

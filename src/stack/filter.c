@@ -48,9 +48,15 @@ bool passes_intervals(const interval_vector *intervals, u64 value)
 	return !intervals->count;
 }
 
-bool passes_names(const string_vector *names, const char *name)
+static bool passes_names(const string_vector *names, const char *name)
 {
 	return !names->count || name_index(names->items, names->count, name) >= 0;
+}
+
+bool filter_passes_thread(const struct filter *filter, i32 pid, i32 tid, const char *name)
+{
+	return passes_intervals(&filter->pids, pid) && passes_intervals(&filter->tids, tid) &&
+	       passes_names(&filter->comms, name);
 }
 
 /* "cycles" also stands for "cycles:ppp" and "cycles/period=1000/". */

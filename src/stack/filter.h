@@ -25,7 +25,7 @@ void filter_free(struct filter *filter);
 struct error *filter_prepare(struct filter *filter, const struct recording *recording);
 bool filter_is_empty(const struct filter *filter);
 
+bool filter_passes_thread(const struct filter *filter, i32 pid, i32 tid, const char *name);
 bool filter_passes_event(const struct filter *filter, const struct perfsift_event *event);
 bool filter_passes_frame(const struct filter *filter, const struct frame *frame);
 bool passes_intervals(const interval_vector *intervals, u64 value);
-bool passes_names(const string_vector *names, const char *name);

@@ -85,8 +85,7 @@ bool worker_next_expanded(struct worker *worker)
 static bool passes_thread_and_function(struct worker *worker, const struct filter *filter)
 {
 	const struct view *view = worker->view;
-	if (!passes_intervals(&filter->pids, view->pid) || !passes_intervals(&filter->tids, view->tid) ||
-	    !passes_names(&filter->comms, view->comm))
+	if (!filter_passes_thread(filter, view->pid, view->tid, view->comm))
 		return false;
 	const struct perfsift_sample *sample = &worker->record->sample;
 	/* Without the starts and stops of a trace, nothing would show where it has holes. */

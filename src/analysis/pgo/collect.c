@@ -181,8 +181,8 @@ static void count_traced(struct collector *collector, const struct pt_event *eve
 		return;
 	worker->view = view_at(&worker->viewer, id.pid, id.tid, moment_of_trace(trace->settings, event->time));
 	const struct filter *filter = &worker->session->options.filter;
-	if (last->from && passes_intervals(&filter->pids, id.pid) && passes_intervals(&filter->tids, id.tid) &&
-	    passes_names(&filter->comms, worker->view->comm) && passes_intervals(&filter->times, last->time)) {
+	if (last->from && filter_passes_thread(filter, id.pid, id.tid, worker->view->comm) &&
+	    passes_intervals(&filter->times, last->time)) {
 		collector->samples_with_branches = ++collector->samples;
 		count_branch(collector, spot_at(collector, last->from), spot_at(collector, last->to),
 			     event->kind == PT_BRANCH ? spot_at(collector, event->from) : (struct spot){ 0 }, false);
@@ -274,6 +274,8 @@ struct error *explain_empty_target(const struct collection *collection, const st
 					 build_id_text(&target->image->file->build_id).text :
 					 "none",
 				 recording, build_id_text(&target->rival_id).text);
+	if (!collection->samples)
+		return error_new("%s: no samples were found, or the filters match none", recording);
 	return error_new("%s: none of the %" PRIu64
 			 " samples of %s is in it; `perfsift report --sort dso` shows where they are",
 			 target->path, collection->samples, recording);

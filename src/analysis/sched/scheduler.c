@@ -266,9 +266,8 @@ bool is_chosen_thread(struct scheduler *scheduler, const struct sched_thread *th
 {
 	const struct filter *filter = &scheduler->session->options.filter;
 	return !scheduler->session->is_filtered ||
-	       (passes_intervals(&filter->pids, thread->pid) && passes_intervals(&filter->tids, thread->tid) &&
-		passes_intervals(&filter->cpus, cpu) &&
-		passes_names(&filter->comms, name_of_thread(&scheduler->threads, thread)));
+	       (passes_intervals(&filter->cpus, cpu) &&
+		filter_passes_thread(filter, thread->pid, thread->tid, name_of_thread(&scheduler->threads, thread)));
 }
 
 bool is_chosen_at(struct scheduler *scheduler, const struct sched_thread *thread, i32 cpu, u64 time)

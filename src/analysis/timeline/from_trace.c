@@ -170,8 +170,8 @@ static __attribute__((noinline)) void add_other(struct feed *feed, struct row *r
 static bool passes_filter(struct session *session, const struct view *view, i32 cpu)
 {
 	const struct filter *filter = &session->options.filter;
-	bool passes = passes_intervals(&filter->pids, view->pid) && passes_intervals(&filter->tids, view->tid) &&
-		      passes_intervals(&filter->cpus, cpu) && passes_names(&filter->comms, view->comm);
+	bool passes =
+		passes_intervals(&filter->cpus, cpu) && filter_passes_thread(filter, view->pid, view->tid, view->comm);
 	if (passes && !session->has_kept_samples)
 		session->has_kept_samples = true;
 	return passes;
