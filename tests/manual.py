@@ -6,14 +6,15 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from tools import PERFSIFT, ROOT, WORKLOADS, compile_program, record, run, save
+from tools import PERFSIFT, ROOT, WORKLOADS, compile_program, perf_record, record, run, save
 
 # Nothing outside the folder is changed, and no process is attached to but our own.
 PRELUDE = """set -eo pipefail
 less() { cat; }
+perf() { [[ $1 == record ]] && shift && command $PERF_RECORD "$@"; }
 pidof() { ./server long >/dev/null 2>&1 & sleep 0.2; echo $!; }
 sudo() { if [[ $1 == meson ]]; then "$@" --no-rebuild --destdir "$PWD/root"; fi; }
-pkg-config() { PKG_CONFIG_SYSROOT_DIR=$PWD/root PKG_CONFIG_PATH=$(dirname "$(find root -name '*.pc')") command pkg-config "$@"; }
+pkg-config() { PKG_CONFIG_SYSROOT_DIR=$PWD/root command pkg-config "$1" "$2" "$(find root -name "$3.pc")"; }
 """
 
 
@@ -30,7 +31,7 @@ def run_examples(page, recording=None, **environment):
     record("old.data", "-g", "./program")
     shutil.copy(recording or "old.data", "perf.data")
     save("".join(blocks_of(page, "c")).encode(), "words.c")
-    environment = os.environ | environment
+    environment = os.environ | environment | {"PERF_RECORD": " ".join(perf_record())}
     environment["PATH"] = f"{PERFSIFT.parent}:{environment['PATH']}"
     # Into a pipe, perf record would write its recording.
     script = PRELUDE + "exec >printed\n" + "".join(blocks_of(page, "sh"))

@@ -2,7 +2,6 @@
 
 import html
 import json
-import os
 import re
 import shutil
 from pathlib import Path
@@ -27,9 +26,10 @@ document.body.replaceChildren(JSON.stringify([document.title, ...seen]));
 
 def document_at(url, *more):
     require(shutil.which("chromium"), "Chromium")
-    flags = "--headless --disable-quic --no-first-run --disable-background-networking --disable-sync "
+    # Its sandbox works neither for root nor in a chroot, and it opens only files of ours.
+    flags = "--headless --no-sandbox --disable-quic --no-first-run --disable-background-networking --disable-sync "
     flags += "--disable-component-update --user-data-dir=browser --window-size=1400,800 --dump-dom"
-    return run("chromium", *flags.split(), *more, *["--no-sandbox"] * (os.geteuid() == 0), url).out
+    return run("chromium", *flags.split(), *more, url).out
 
 
 def drive_page(page, steps, title="perf.data"):

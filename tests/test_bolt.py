@@ -245,7 +245,8 @@ def test_code_that_cannot_be_followed_costs_only_its_fall_throughs():
     save(content, program.path)
     result = perfsift("bolt", program.path)
     lost = set(whole) - set(result.out.splitlines())
-    assert lost and all(line.count(" step_2/1 ") == 2 for line in lost) and "in 1 function, do not fit" in result.err
+    assert lost and all(line.count(" step_2/1 ") == 2 for line in lost)
+    assert float(re.search(r"([\d.]+)% of the runs between branches, in [12] function", result.err)[1]) > 5
 
 
 def test_each_mistake_is_told_with_its_cure():

@@ -9,12 +9,24 @@ import pytest
 import specimens
 import writer as w
 from judge import check_script
-from tools import PERFSIFT, counts, dump, folded, info, perfsift, record, require_kernel_profiling, run, save
+from tools import (
+    PERFSIFT,
+    counts,
+    dump,
+    folded,
+    info,
+    perf_record,
+    perfsift,
+    record,
+    require_kernel_profiling,
+    run,
+    save,
+)
 
 
 def record_to_pipe(*arguments):
     record("check.data", "true")
-    return run("perf", "record", "-e", "cpu-clock", "-o", "-", *arguments)
+    return run(*perf_record(), "-e", "cpu-clock", "-o", "-", *arguments)
 
 
 @pytest.mark.parametrize("options", ["-z", "--threads", "--threads -z", "--overwrite", "--buildid-mmap", "-s"])

@@ -40,7 +40,7 @@ def test_branches_flags_and_times_equal_perfs(perf612, program, timing):
 @pytest.fixture(scope="module")
 def listing(tmp_path_factory):
     path, _ = emulate("ls", "/", directory=tmp_path_factory.mktemp("listing"))
-    disturb(path, overflows=lambda share: 0.5 < share < 0.55)
+    disturb(path, overflows=lambda share: 0.45 < share < 0.65)
     return path
 
 

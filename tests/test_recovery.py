@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 import specimens
 import writer as w
-from tools import PERFSIFT, PYTHON, SANITIZED, WORKLOADS, counts, info, perfsift, record, run, save
+from tools import PERFSIFT, PYTHON, SANITIZED, WORKLOADS, counts, info, perf_record, perfsift, record, run, save
 
 
 def addresses(result):
@@ -38,8 +38,7 @@ def sample_spans(recording, content):
 def test_a_killed_recording_gives_its_samples_and_their_names(options):
     record("check.data", "true")
     command = [
-        "perf",
-        "record",
+        *perf_record(),
         "-e",
         "cpu-clock",
         "-m",

@@ -5,7 +5,7 @@ import re
 
 import pytest
 from judge import check_script
-from tools import counts, PYTHON, WORKLOADS, perfsift, record, require_kernel_profiling, run
+from tools import PYTHON, WORKLOADS, counts, perfsift, record, require_kernel_profiling, run
 
 
 def test_default_text_equals_perfs(perf, workload):

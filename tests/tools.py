@@ -2,6 +2,7 @@
 
 import collections
 import csv
+import functools
 import io
 import json
 import os
@@ -76,9 +77,19 @@ def require_kernel_profiling():
     require(can_record("cpu-clock:k") and visible, "the right to profile the kernel")
 
 
+@functools.cache
+def perf_record():
+    """Newer kernels refuse stacks that could hold their own frames to those who may not profile them."""
+    return (
+        ("perf", "record")
+        if ":u" not in run("perf", "stat", "-e", "cpu-clock", "true").err
+        else ("perf", "record", "--user-callchains")
+    )
+
+
 def record(path, *arguments, event="cpu-clock", **options):
     require(can_record("cpu-clock:u"), "the right to profile (kernel.perf_event_paranoid of 2 or less)")
-    run("perf", "record", "-o", path, *(["-e", event] if event else []), *arguments, **options)
+    run(*perf_record(), "-o", path, *(["-e", event] if event else []), *arguments, **options)
     return path
 
 

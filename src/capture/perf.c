@@ -120,7 +120,7 @@ struct error *perf_finish(struct perf *perf, bool has_started)
 				 "--emulate, which needs none");
 	AUTO_FREE char *messages = read_messages(perf);
 	const char *cure =
-		strstr(messages, "mlock") ?
+		strstr(messages, "mapping pages") ?
 			"; give a smaller -snapshot-size" :
 		strstr(messages, "paranoid") || strstr(messages, "ermission") ?
 			"; be the process's user or root, and run `sudo sysctl kernel.perf_event_paranoid=1`" :

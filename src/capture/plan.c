@@ -154,6 +154,9 @@ static struct error *plan_samples(const struct request *request, struct plan *pl
 	ADD(plan, "--output=-");
 	ADD(plan, "--event=%s/freq=%" PRIu64 "/%s", event, frequency, modifiers(request));
 	ADD(plan, "--call-graph=%s", stacks);
+	/* Newer kernels want a privilege for stacks that could hold their own frames, even if none will. */
+	if (!request->includes_kernel && !request->is_kernel_only)
+		ADD(plan, "--user-callchains");
 	ADD(plan, "--timestamp");
 	ADD(plan, "--buildid-mmap");
 	if (graph == GRAPH_DWARF && !geteuid())
