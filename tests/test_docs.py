@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from manual import blocks_of, run_examples
+from profiles import LLVM
 from tools import PERFSIFT, ROOT, can_record, compile_program, require, run, save
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -26,6 +27,8 @@ def make_trace(counted):
 def test_the_examples_run(page, counted):
     if "sched:" in "".join(blocks_of(page, "sh")):
         require(can_record("sched:sched_switch"), "the right to trace")
+    if page.stem == "compiler-profiles":
+        require(LLVM.exists(), "llvm-bolt 22")
     run_examples(page, make_trace(counted) if page.stem == "intel-pt" else None)
 
 

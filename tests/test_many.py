@@ -34,7 +34,7 @@ def test_a_folder_gives_the_sum_of_its_recordings(fleet):
         (path, os.uname().nodename, *key[1:]): count
         for path, found in each.items()
         for key, count in found.items()
-        if key[0] == "cpu-clock"
+        if key[0].startswith("cpu-clock")
     }
     stacks = sum((collections.Counter(folded(path, "-e", "cpu-clock")) for path in fleet), collections.Counter())
     assert folded("fleet", "-e", "cpu-clock") == stacks

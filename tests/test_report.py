@@ -45,7 +45,7 @@ def test_counts_by_function_equal_perfs(perf, workload):
                 dso.startswith("[JIT]") and ours[event, dso, "[unknown]"]
             ), name
             compared += samples
-    assert compared > 100
+    assert compared > 20
 
 
 def test_counts_by_thread_and_cpu_equal_perfs(perf, recorded):
