@@ -9,6 +9,8 @@ project(
     'optimization=2',
     'debug=true',
     'warning_level=2',
+    # Without dpkg-dev, Meson would pick lib64, where neither pkg-config nor the loader looks on Debian.
+    'libdir=lib',
     'b_lto=true',
     'b_lto_threads=4',
   ],
