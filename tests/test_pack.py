@@ -72,3 +72,10 @@ def test_doctor_says_what_is_missing_and_sees_the_cure(calls):
     assert missing["samples_without_name"] == found["samples"] and "--symfs" in missing["advice"]
     assert f"{program.path} (0% named" in perfsift("doctor", path).out
     assert first("--symfs", "root")["samples_without_name"] == 0
+
+
+@pytest.mark.parametrize("flags, is_broken", [(["-O2", "-fomit-frame-pointer"], True), (["-O0"], False)])
+def test_doctor_says_where_frame_pointers_lead_nowhere(flags, is_broken):
+    program = compile_program("switches.c", "app", "-static", *flags)
+    text = perfsift("doctor", record("perf.data", "-g", program.path, "20000000", event="cpu-clock:u")).out
+    assert ("--call-graph dwarf" in text) == is_broken

@@ -123,9 +123,14 @@ def test_the_timeline_has_cpus_states_and_wakeups():
 def test_a_real_timeline_has_states_beside_the_stacks(waits):
     record_waits(waits, SWITCHES["everything"] + " --sample-cpu")
     perfsift("trace")
-    names, longest = ask_perfetto(
-        "trace.fxt.gz", "select distinct name from slice", "select sum(dur) from slice where name like 'first %'"
+    names, longest, unsampled = ask_perfetto(
+        "trace.fxt.gz",
+        "select distinct name from slice",
+        "select sum(dur) from slice where name like 'first %'",
+        "select sum(dur) from slice join thread_track on track_id = thread_track.id join thread using (utid) "
+        "where slice.name = '[not sampled]' and thread.name = 'first'",
     )
     assert {"spin", "Blocked", "Running", "woken"} <= {name for name, in names}
     wall, off_cpu = (time_in(folded("perf.data", flag), "first") for flag in ("--wall", "--off-cpu"))
     assert longest[0][0] == pytest.approx(wall - off_cpu, 0.01)
+    assert unsampled[0][0] > 0.9 * off_cpu

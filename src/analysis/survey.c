@@ -1,4 +1,5 @@
 #include "analysis/survey.h"
+#include "base/text.h"
 
 #include "stack/worker.h"
 
@@ -48,6 +49,27 @@ static void look_at_other_addresses(struct worker *worker)
 			 (struct call){ load_u64(record->sample.raw.items + at, false), PERF_RECORD_MISC_KERNEL });
 }
 
+/* The last frame of the program's before its frame pointers lead nowhere, or NULL. A whole chain may end with a 0. */
+static const struct frame *where_chain_breaks(struct worker *worker, const call_vector *calls)
+{
+	const struct frame *last = NULL;
+	size_t count = 0;
+	FOR_EACH (call, calls) {
+		if (call->mode != PERF_RECORD_MISC_USER || !call->address)
+			continue;
+		const struct frame *frame = look_at(worker, *call);
+		if (!frame->binary)
+			return last;
+		/* What called these is of no interest, and seldom has frame pointers. */
+		if (starts_with(frame->label, "__libc_start") || equal(frame->label, "main") ||
+		    equal(frame->label, "start_thread"))
+			return NULL;
+		last = frame;
+		count++;
+	}
+	return count == 1 ? last : NULL;
+}
+
 static void survey_sample(struct worker *worker, visited_vector *visited, u64 number)
 {
 	const struct frame *frame = look_at(worker, sampled_call(worker->record));
@@ -60,6 +82,10 @@ static void survey_sample(struct worker *worker, visited_vector *visited, u64 nu
 		FOR_EACH (call, calls)
 			if ((frame = look_at(worker, *call))->binary)
 				visit(visited, frame, number);
+		const struct perfsift_event *event = worker->record->event;
+		if (!event->attr.sample_stack_user && !has_lbr_stacks(event) &&
+		    (frame = where_chain_breaks(worker, calls)))
+			visit(visited, frame, number)->broken_stacks++;
 	}
 	look_at_other_addresses(worker);
 }
@@ -78,8 +104,12 @@ static void survey_samples(void *context, struct worker *worker)
 	for (size_t id = 0; id < visited.count; id++) {
 		struct usage *sum = &surveyor->survey->binaries.items[id], more = visited.items[id].usage;
 		if (more.in_stack)
-			*sum = (struct usage){ more.binary, sum->own + more.own, sum->unnamed + more.unnamed,
-					       sum->without_line + more.without_line, sum->in_stack + more.in_stack };
+			*sum = (struct usage){ more.binary,
+					       sum->own + more.own,
+					       sum->unnamed + more.unnamed,
+					       sum->without_line + more.without_line,
+					       sum->in_stack + more.in_stack,
+					       sum->broken_stacks + more.broken_stacks };
 	}
 	vector_free(&visited);
 }

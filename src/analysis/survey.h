@@ -9,6 +9,7 @@ struct usage {
 	u64 own; /* taken in the binary */
 	u64 unnamed, without_line; /* of those */
 	u64 in_stack; /* that have it anywhere in their stack, or were taken in it */
+	u64 broken_stacks; /* of those, whose frame pointers lead nowhere from it */
 };
 
 /* Starts zeroed. */

@@ -49,6 +49,7 @@ static void add_binary(struct document *document, const struct usage *usage)
 	add_unsigned(document, "samples_without_name", usage->unnamed);
 	add_unsigned(document, "samples_without_line", usage->without_line);
 	add_unsigned(document, "stacks", usage->in_stack);
+	add_unsigned(document, "broken_stacks", usage->broken_stacks);
 	add_string(document, "found", diagnosis.found);
 	add_string(document, "debug_file", diagnosis.debug_file);
 	add_string(document, "advice", diagnosis.advice);
@@ -77,6 +78,12 @@ static void put_binary(struct buffer *out, const struct usage *usage, u64 sample
 	put_detail(out, "  found: ", diagnosis.found);
 	put_detail(out, "  debug: ", diagnosis.debug_file);
 	put_detail(out, "  lacks: ", diagnosis.advice);
+	/* A few break in any program, as while it starts. */
+	double broken = percent_of(usage->broken_stacks, usage->in_stack);
+	AUTO_FREE char *callers = format_string("the callers of %.0f%% of its stacks; record with --call-graph dwarf, "
+						"or build it and them with -fno-omit-frame-pointer",
+						broken);
+	put_detail(out, "  lacks: ", broken >= 5 ? callers : NULL);
 }
 
 void put_diagnosis(struct buffer *out, const struct survey *survey, bool is_json)

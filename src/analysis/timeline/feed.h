@@ -37,6 +37,8 @@ struct feed {
 };
 
 u32 describe_function(struct feed *feed, u32 id, struct call call);
+/* The thread stopped running then, and its last function is not to blame for what follows. */
+void end_sample(struct row *row, u64 time);
 /* For the worker's current sample. */
 void feed_sample(struct feed *feed);
 /* For its current record of any type, or NULL at the end. */

@@ -125,6 +125,12 @@ static void list_frames(struct feed *feed)
 			calls->items[i], i + 1 < calls->count ? calls->items[i + 1].address : 0);
 }
 
+void end_sample(struct row *row, u64 time)
+{
+	if (row->last_sample && stack_top(&row->track.stack)->function != NOT_SAMPLED)
+		stack_push(&row->track.stack, time, NOT_SAMPLED, 0, ROLE_CALL);
+}
+
 void feed_sample(struct feed *feed)
 {
 	enum { MOST_SKIPPED = 4 };
@@ -143,10 +149,8 @@ void feed_sample(struct feed *feed)
 	    (record->event->attr.type == PERF_TYPE_BREAKPOINT && !event_has_stacks(record->event)))
 		return;
 	struct row *row = row_of(feed->timeline, record->pid, record->tid, NULL);
-	/* The thread was not running meanwhile, and its last function is not to blame for that. */
-	if (row->last_sample && row->sample_interval &&
-	    record->time > row->last_sample + MOST_SKIPPED * row->sample_interval)
-		stack_push(&row->track.stack, row->last_sample + row->sample_interval, NOT_SAMPLED, 0, ROLE_CALL);
+	if (row->sample_interval && record->time > row->last_sample + MOST_SKIPPED * row->sample_interval)
+		end_sample(row, row->last_sample + row->sample_interval);
 	list_frames(feed);
 	apply_sample(&row->track.stack, record->time, feed->frames.items, feed->frames.count);
 	row->last_sample = record->time;

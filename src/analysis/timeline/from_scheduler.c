@@ -95,6 +95,8 @@ void feed_scheduler(struct feed *feed, const struct perfsift_record *record)
 	    !is_chosen_thread(scheduler, news->thread, record->cpu))
 		return;
 	feed->timeline->switches += news->kind == SCHED_SWITCH;
+	if (news->kind == SCHED_SWITCH && feed->main_event && !news->thread->is_idle && news->thread->pid > 0)
+		end_sample(row_of(feed->timeline, news->thread->pid, news->thread->tid, NULL), record->time);
 	if (news->kind == SCHED_WAKE && news->has_effect)
 		add_wake(feed, news, record->time);
 }
