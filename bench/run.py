@@ -118,9 +118,8 @@ def compare(job: Job) -> bool:
     size = recording(job.input).stat().st_size / 1e6
     verdict = f"**{ratio:.1f}x**" if is_met else f"{ratio:.1f}x MISSED"
     peer = f"{fastest}: {peers[fastest]}"
-    print(
-        f"| {job.name} | {size:.3g} MB | {ours} | {peer} | {verdict} | {f'{job.required}x' if job.required else ''} | {job.goal}x |"
-    )
+    required = f"{job.required}x" if job.required else ""
+    print(f"| {job.name} | {size:.3g} MB | {ours} | {peer} | {verdict} | {required} | {job.goal}x |")
     return is_met
 
 
@@ -152,7 +151,7 @@ def show_viewers() -> bool:
     rounds = [
         [seconds_of([PERFSIFT, *words.split(), str(recording("stacks"))]) for words in commands] for _ in range(25)
     ]
-    medians = [statistics.median(times) for times in zip(*rounds)]
+    medians: list[float] = [statistics.median(times) for times in zip(*rounds)]
     print("\n| Command | Time | Of folded stacks |\n| --- | --- | --- |")
     for words, seconds in zip(commands, medians):
         ratio = seconds / medians[0]

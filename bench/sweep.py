@@ -36,7 +36,7 @@ PEERS = {
     "report": "report --stdio",
     "script": "script",
 }
-LONGEST_PEER = 60
+LONGEST_PEER = 30
 # Past this, ten times the input has cost more than ten times the time.
 MOST_GROWTH = 15
 
@@ -75,9 +75,8 @@ def dwarf(scale: int) -> str:
     static int run() { return std::regex_search("abbbbcd", std::regex("(a|b)+c?d")); }
     __attribute__((constructor)) static void start() { for (int i = 0; i < 3000; i++) run(); }"""
     (HERE / "unit.cc").write_text(unit)
-    shell(
-        "g++ -O2 -g -fno-omit-frame-pointer -fno-gnu-unique -c unit.cc && ld -r --force-group-allocation unit.o -o whole.o"
-    )
+    shell("g++ -O2 -g -fno-omit-frame-pointer -fno-gnu-unique -c unit.cc")
+    shell("ld -r --force-group-allocation unit.o -o whole.o")
     shell("objcopy --keep-global-symbol=none whole.o && echo 'int main() {}' >main.cc")
     shell(f"g++ main.cc {'whole.o ' * 25 * scale} -o dwarf{scale}")
     return f"./dwarf{scale}"
@@ -145,12 +144,12 @@ def sweep(name: str) -> bool:
         (short, _), (long, mb) = our_cost(words, small), our_cost(words, large)
         is_steep = long / short > MOST_GROWTH * max(1, sizes[1] / sizes[0] / 10)
         is_met &= not is_steep
-        peer = ""
-        if words in PEERS and name not in ("many", "huge") and "PERFSIFT_NO_PEERS" not in os.environ:
+        growth, peer = f"{long / short:.1f}x{' MISSED' * is_steep}", ""
+        if words in PEERS and name not in ("many", "huge"):
             theirs = cost_of([os.environ["PERFSIFT_JUDGE"], *PEERS[words].split(), "-i", str(large)], LONGEST_PEER)[0]
             peer = f"{'over ' * (theirs >= LONGEST_PEER)}{theirs / long:.0f}x"
         print(
-            f"| `{words}` | {short:.3f} s | {long:.3f} s, {mb:.0f} MB | {long / short:.1f}x{' MISSED' * is_steep} | {peer} |",
+            f"| `{words}` | {short:.3f} s | {long:.3f} s, {mb:.0f} MB | {growth} | {peer} |",
             flush=True,
         )
     return is_met
