@@ -137,6 +137,7 @@ def sweep(name: str) -> bool:
     print(
         f"\n| {name} | {sizes[0] / 1e6:.3g} MB | {sizes[1] / 1e6:.4g} MB | Growth | perf 6.12 |\n" + "| --- " * 5 + "|"
     )
+    shell(f"find {small} {large} -type f -exec cat {{}} +")  # into the page cache
     is_met = True
     for words in COMMANDS:
         if name == "many" and (words.split()[0] not in ("report", "export", "flame") or "prologues" in words):
