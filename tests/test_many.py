@@ -117,3 +117,13 @@ def test_folded_stacks_go_back_in(recorded):
     summary, functions = drive_page(result.stdout, "see('summary'); seeRows('rows')")
     assert summary == "60 samples" and functions[:2] == ["83.33% 83.33% a b", "16.67% 16.67% <c>"]
     assert "only totals" in perfsift("export", "--format", "firefox", status=1).err and not Path("flame.html").exists()
+
+
+def test_an_id_that_two_programs_had_gets_neithers_name():
+    for name in "one", "two":
+        recording = Recording()
+        recording.comm(name)
+        recording.sample(0x1000)
+        recording.save(f"{name}.data")
+    assert "100:[several]" in perfsift("report", ".", "--sort", "pid").out
+    assert "100:one" in perfsift("report", "one.data", "one.data", "--sort", "pid").out

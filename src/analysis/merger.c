@@ -118,8 +118,11 @@ static void add_totals(struct merger *merger, const struct profile *part)
 		weight_add(&sum->passed_over, total->passed_over);
 		sum->has_stacks |= total->has_stacks;
 	}
-	FOR_EACH_SLOT (slot, &part->thread_names)
-		*map_at(&profile->thread_names, slot->key) = keep(merger, slot->value);
+	/* One id can be another thread in each recording. */
+	FOR_EACH_SLOT (slot, &part->thread_names) {
+		const char **known = map_at(&profile->thread_names, slot->key), *name = keep(merger, slot->value);
+		*known = !*known || *known == name ? name : "[several]";
+	}
 	profile->lost_samples += part->lost_samples;
 	profile->has_durations = part->has_durations;
 }

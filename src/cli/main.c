@@ -148,6 +148,8 @@ static struct error *answer_without_command(int argc, char **argv)
 	const struct command *topic = take_command(&(int){ argc - 1 }, argv + 1);
 	if (argc < 2)
 		return error_usage("a command is needed, as in `perfsift report`");
+	if (equal(argv[1], "sched") && argc > 2 && (equal(argv[2], "--help") || equal(argv[2], "-h")))
+		argv[1] = argv[2];
 	if (equal(argv[1], "sched"))
 		return error_usage("sched needs a second word: latency, timehist or wakeups");
 	if (equal(argv[1], "--version") || equal(argv[1], "version"))
