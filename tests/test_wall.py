@@ -88,6 +88,7 @@ def test_every_output_has_the_same_time():
     assert sum(sum(thread["samples"]["weight"]) for thread in threads) * 1e6 == pytest.approx(total)
     halves = [counts("perf.data", "symbol", "--wall", "--time", time, column="period") for time in (",1.01", "1.01,")]
     assert halves[0].total() + halves[1].total() == total and min(half.total() for half in halves) > total / 4
+    assert counts("perf.data", "symbol", "--wall", "--time", "1.005,1.01 ,1.01", column="period") == halves[0]
     summary, strip = drive_page(
         perfsift("flame", "--wall", "-o", "-").stdout, "see('summary'); seen.push([...state.strip])"
     )

@@ -98,6 +98,24 @@ static u64 time_at_share(const struct perfsift_metadata *metadata, u64 share)
 	return metadata->first_sample_time + (u64)((duration * share + 500000) / 1000000);
 }
 
+static int compare_intervals(const void *left, const void *right)
+{
+	return COMPARE(((const struct interval *)left)->first, ((const struct interval *)right)->first);
+}
+
+static void join_overlaps(interval_vector *times)
+{
+	vector_sort(times, compare_intervals);
+	size_t count = 0;
+	FOR_EACH (time, times) {
+		if (count && time->first <= times->items[count - 1].last)
+			times->items[count - 1].last = MAX(times->items[count - 1].last, time->last);
+		else
+			times->items[count++] = *time;
+	}
+	times->count = count;
+}
+
 struct error *filter_prepare(struct filter *filter, const struct recording *recording)
 {
 	FOR_EACH (wanted, &filter->events)
@@ -121,5 +139,6 @@ struct error *filter_prepare(struct filter *filter, const struct recording *reco
 		vector_push(&filter->times, (struct interval){ time_at_share(metadata, share->first),
 							       last - (last != metadata->last_sample_time) });
 	}
+	join_overlaps(&filter->times);
 	return NULL;
 }

@@ -21,7 +21,7 @@ struct filter {
 
 struct filter filter_copy(const struct filter *filter);
 void filter_free(struct filter *filter);
-/* Checks the filter against the recording, and turns `shares` into `times`. */
+/* Checks the filter against the recording, turns `shares` into `times`, and leaves those in order and apart. */
 struct error *filter_prepare(struct filter *filter, const struct recording *recording);
 bool filter_is_empty(const struct filter *filter);
 

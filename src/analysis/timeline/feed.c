@@ -105,23 +105,12 @@ static void feed_free(struct feed *feed)
 	map_free(&feed->cpus);
 }
 
-static int compare_intervals(const void *left, const void *right)
-{
-	return COMPARE(((const struct interval *)left)->first, ((const struct interval *)right)->first);
-}
-
 /* Stacks are built from all that happened, and cut to these times only then. */
 static void take_times(struct timeline *timeline, struct filter *filter)
 {
-	interval_vector *times = &timeline->options.times;
-	vector_sort(&filter->times, compare_intervals);
-	times->count = 0;
-	FOR_EACH (time, &filter->times) {
-		if (times->count && time->first <= vector_last(times)->last)
-			vector_last(times)->last = MAX(vector_last(times)->last, time->last);
-		else
-			vector_push(times, *time);
-	}
+	timeline->options.times.count = 0;
+	FOR_EACH (time, &filter->times)
+		vector_push(&timeline->options.times, *time);
 	filter->times.count = 0;
 }
 
