@@ -313,6 +313,7 @@ command_sources = files(
 # Each becomes a list of its bytes, for an array to include.
 page_sources = [
   'page.css',
+  'page.html',
   'flame/flame.html',
   'flame/flame.css',
   'flame/flame.js',

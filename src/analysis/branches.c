@@ -156,11 +156,9 @@ struct error *count_branches(struct branches *branches, struct session *session)
 	interner_free(&counter.settings);
 	if (error || counter.count)
 		return error;
-	return error_new("%s: %s", session->recording->name,
-			 session->is_filtered && !session->has_kept_samples ?
-				 "the filters match none of its samples" :
-				 "it has no branches; record with `perf record -b`, or `perfsift run --emulate "
-				 "--branch-stacks`");
+	return error_of_no_counts(session,
+				  "it has no branches; record with `perf record -b`, or `perfsift run --emulate "
+				  "--branch-stacks`");
 }
 
 struct shown {

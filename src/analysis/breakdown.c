@@ -45,12 +45,12 @@ static u32 name_of_text(struct namer *namer, unsigned key, const char *text)
 	return namer_keep(namer, slot);
 }
 
-static void put_id(struct buffer *out, u64 id)
+void put_id(struct buffer *out, u64 id)
 {
 	(i64) id < 0 ? put_string(out, "N/A") : put_decimal(out, id);
 }
 
-static void put_address(struct buffer *out, u64 address)
+void put_address(struct buffer *out, u64 address)
 {
 	put_string(out, "0x");
 	put_hex(out, address);
@@ -188,4 +188,11 @@ struct error *choose_keys(struct chosen_keys *chosen, const struct breakdown_key
 		if (!equal(word, "overhead"))
 			TRY(choose_key(chosen, keys, count, word));
 	return chosen->count ? NULL : error_usage("--sort needs at least one key");
+}
+
+struct error *error_of_no_counts(const struct session *session, const char *cause)
+{
+	bool is_all_left_out = session->is_filtered && !session->has_kept_samples;
+	return error_new("%s: %s", session->recording->name,
+			 is_all_left_out ? "the filters match none of its samples" : cause);
 }

@@ -49,6 +49,9 @@ u32 name_of_value(struct namer *namer, unsigned key, u64 value, void (*put)(stru
 /* These two are for the worker's sample. */
 u32 name_of_site(struct namer *namer, enum site_key key, struct call call);
 u32 name_of_event(struct namer *namer);
+/* For name_of_value(). A negative id is N/A. */
+void put_id(struct buffer *out, u64 id);
+void put_address(struct buffer *out, u64 address);
 
 static inline const char *name_numbered(const struct namer *namer, u32 number)
 {
@@ -65,6 +68,9 @@ struct breakdown {
 /* The number of the group that has these names. */
 u32 group_of(struct breakdown *breakdown, const u32 *names);
 void breakdown_free(struct breakdown *breakdown);
+
+/* For a session that gave nothing to count: it blames the filters if they left no sample, and else `cause`. */
+struct error *error_of_no_counts(const struct session *session, const char *cause);
 
 /* How a breakdown becomes sheets. The analysis's own columns come between the weights and the keys. */
 struct tabulation {

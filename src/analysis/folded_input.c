@@ -33,7 +33,6 @@ static bool take_weight(struct line *line, u64 *weight)
 	return line->end > line->next;
 }
 
-/* The next that is not blank, or an empty one. */
 /* The next that is not blank, or an empty one. A line ends with CR, LF or both. */
 static struct line next_line(const struct file_content *content, const char **next, size_t *number)
 {
@@ -84,8 +83,7 @@ static void add_line(struct folded_reader *reader, struct line line, u64 weight)
 		vector_push(words, frame_named(reader, before + 1, line.end));
 	if (words->count == 2)
 		vector_push(words, frame_named(reader, line.next, line.end));
-	reader->context.comm =
-		interned_bytes(&tally->profile->texts, intern(&tally->profile->texts, line.next, line.end - line.next));
+	reader->context.comm = intern_copy(&tally->profile->texts, line.next, line.end - line.next);
 	words->items[0] = tally_context(tally, reader->context);
 	words->items[1] = words->items[2];
 	tally_add(tally, (struct words){ words->items, words->count }, (struct weight){ weight, weight });

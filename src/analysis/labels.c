@@ -94,8 +94,7 @@ const char *labels_of(struct labeller *labeller, const struct perfsift_record *r
 	u32 index = intern(&labeller->seen, text->bytes, text->size);
 	if (index == labeller->kept.count) {
 		LOCK_SCOPE(&profile->mutex);
-		vector_push(&labeller->kept,
-			    interned_bytes(&profile->texts, intern(&profile->texts, text->bytes, text->size)));
+		vector_push(&labeller->kept, intern_copy(&profile->texts, text->bytes, text->size));
 	}
 	return labeller->kept.items[index];
 }

@@ -34,8 +34,7 @@ struct event_total *merged_event(struct merger *merger, const struct perfsift_ev
 
 const struct binary *merged_binary(struct merger *merger, const struct binary *binary)
 {
-	const struct perfsift_build_id *id =
-		binary->image ? &binary->image->file->build_id : &binary->identity.build_id;
+	const struct perfsift_build_id *id = binary_build_id(binary);
 	AUTO(buffer_free) struct buffer key = { 0 };
 	if (id->size)
 		put_bytes(&key, id->bytes, sizeof(id->bytes));
@@ -74,10 +73,8 @@ static u32 merged_context(struct merger *merger, struct renumbering *numbers, co
 		context.comm = keep(merger, context.comm);
 		context.event = merged_event(merger, numbers->part->events.items[context.event].event)->event->index;
 		if (context.labels)
-			context.labels =
-				interned_bytes(&profile->texts, intern(&profile->texts, context.labels,
-								       label_at(context.labels, profile->labels.count) -
-									       context.labels));
+			context.labels = intern_copy(&profile->texts, context.labels,
+						     label_at(context.labels, profile->labels.count) - context.labels);
 		numbers->contexts.items[stack->context] = tally_context(&merger->tally, context) + 1;
 	}
 	return numbers->contexts.items[stack->context] - 1;

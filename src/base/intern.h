@@ -32,8 +32,13 @@ static inline const void *interned_bytes(const struct interner *table, u32 id)
 	return table->entries.items[id].bytes;
 }
 
-/* Equal strings get the same pointer. */
+/* Equal bytes get the same pointer. */
+static inline const char *intern_copy(struct interner *table, const void *bytes, size_t size)
+{
+	return interned_bytes(table, intern(table, bytes, size));
+}
+
 static inline const char *intern_string(struct interner *table, const char *text)
 {
-	return interned_bytes(table, intern(table, text, strlen(text)));
+	return intern_copy(table, text, strlen(text));
 }

@@ -100,3 +100,8 @@ static void put_own_name(struct buffer *out, struct binary *binary, struct symbo
 const struct binary_kind memory_kind = { "memory", .find = find_nothing, .put_name = put_own_name };
 const struct binary_kind kernel_stub_kind = { "kernel code", .find = find_whole, .put_name = put_own_name,
 					      .code = kcore_code_at, .is_kernel = true };
+
+const struct perfsift_build_id *binary_build_id(const struct binary *binary)
+{
+	return binary->image ? &binary->image->file->build_id : &binary->identity.build_id;
+}

@@ -79,6 +79,8 @@ struct binary {
 void binary_load(struct binary *binary);
 void binary_set_problem(struct binary *binary, enum problem problem, const char *format, ...) PRINTF(3);
 void binary_free(struct binary *binary);
+/* That of its file, if one was found, and else what the recording says. */
+const struct perfsift_build_id *binary_build_id(const struct binary *binary);
 
 /* The probe is at an offset: in the file for files; from the start for modules; and otherwise an address. */
 struct symbol binary_find(struct binary *binary, struct probe *probe);

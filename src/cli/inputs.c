@@ -170,10 +170,11 @@ bool needs_merging(const struct invocation *invocation)
 static struct error *merge_input(struct invocation *invocation, const char *path, void *context)
 {
 	struct merger *merger = context;
-	if (is_folded(invocation, path) && !filter_is_empty(&invocation->options.filter))
-		return error_usage("%s: filters work on samples, and it has only folded stacks", path);
-	if (is_folded(invocation, path))
+	if (is_folded(invocation, path)) {
+		if (!filter_is_empty(&invocation->options.filter))
+			return error_usage("%s: filters work on samples, and it has only folded stacks", path);
 		return merge_folded(merger, path, &invocation->findings);
+	}
 	TRY(open_next_recording(invocation, path));
 	AUTO(profile_free) struct profile part = { merger->tally.profile->labels };
 	TRY(build_profile(invocation->session, merger->tally.details, &part, &invocation->findings));

@@ -77,6 +77,11 @@ void put_tlb(struct buffer *out, u64 source)
 	put_format(out, "%s%s", bits & PERF_MEM_TLB_HIT ? " hit" : "", bits & PERF_MEM_TLB_MISS ? " miss" : "");
 }
 
+bool has_memory_operation(u64 source)
+{
+	return bit_field(source, PERF_MEM_OP_SHIFT, 5) > PERF_MEM_OP_NA;
+}
+
 void put_memory_operation(struct buffer *out, u64 source)
 {
 	static const char *const operations[] = { "N/A", "LOAD", "STORE", "PFETCH", "EXEC", "No" };

@@ -3,6 +3,7 @@
 
 #include "base/buffer.h"
 
+bool has_memory_operation(u64 source);
 void put_memory_operation(struct buffer *out, u64 source);
 void put_memory_level(struct buffer *out, u64 source);
 void put_snoop(struct buffer *out, u64 source);

@@ -1,11 +1,15 @@
 #include "output/page.h"
 
+static const u8 shared_markup[] = {
+#include "page.html.inc"
+};
 static const u8 shared_style[] = {
 #include "page.css.inc"
 };
 
 void begin_page(struct buffer *out, perfsift_bytes markup, perfsift_bytes style)
 {
+	put_bytes(out, shared_markup, sizeof(shared_markup));
 	put_bytes(out, markup.items, markup.count);
 	put_string(out, "<style>\n");
 	put_bytes(out, shared_style, sizeof(shared_style));

@@ -27,8 +27,7 @@ const struct breakdown_key memory_keys[MEMORY_KEYS] = {
 bool is_access(const struct perfsift_record *record)
 {
 	const struct perfsift_sample *sample = &record->sample;
-	return !sample->flags &&
-	       (sample->addr || sample->weight || bit_field(sample->data_src, PERF_MEM_OP_SHIFT, 5) > PERF_MEM_OP_NA);
+	return !sample->flags && (sample->addr || sample->weight || has_memory_operation(sample->data_src));
 }
 
 static bool is_kernel_data(u64 address)
@@ -50,8 +49,7 @@ static u32 name_of_range(struct namer *namer, u64 size)
 	u64 address = record->sample.addr;
 	namer->text.size = 0;
 	if (address) {
-		put_string(&namer->text, "0x");
-		put_hex(&namer->text, address - address % size);
+		put_address(&namer->text, address - address % size);
 		put_char(&namer->text, '\0');
 		put_decimal(&namer->text, is_kernel_data(address) ? 0 : (u32)record->pid);
 	} else {
@@ -94,11 +92,6 @@ static u64 node_of(const struct perfsift_metadata *metadata, u64 physical)
 	return UINT64_MAX;
 }
 
-static void put_node(struct buffer *out, u64 node)
-{
-	node == UINT64_MAX ? put_string(out, "N/A") : put_decimal(out, node);
-}
-
 u32 name_of_access(struct namer *namer, unsigned key)
 {
 	static void (*const parts[MEMORY_KEYS])(struct buffer * out,
@@ -112,7 +105,7 @@ u32 name_of_access(struct namer *namer, unsigned key)
 	const struct perfsift_metadata *metadata = &namer->worker->session->recording->metadata;
 	switch (key) {
 	case MEMORY_NODE:
-		return name_of_value(namer, key, node_of(metadata, sample->phys_addr), put_node);
+		return name_of_value(namer, key, node_of(metadata, sample->phys_addr), put_id);
 	case MEMORY_LATENCY:
 		return name_of_value(namer, key, sample->weight, put_decimal);
 	case MEMORY_VARIABLE:

@@ -1,4 +1,5 @@
 #include "analysis/memory/memory_profile.h"
+#include "format/data_source.h"
 
 /* More would make a page slow. */
 enum { MOST_KEPT = 200000 };
@@ -67,7 +68,7 @@ static void count_access(struct memory_profile *profile, const struct chosen_key
 			 const struct perfsift_record *record)
 {
 	struct kept_access access = { record->time, record->sample.weight, cost_of_access(record),
-				      name_of_event(&profile->namer), .cpu = record->cpu };
+				      name_of_event(&profile->namer) };
 	for (size_t i = 0; i < wanted->count; i++)
 		access.names[wanted->items[i]] = name_of_access(&profile->namer, wanted->items[i]);
 	FOR_EACH (table, &profile->tables)
@@ -76,7 +77,7 @@ static void count_access(struct memory_profile *profile, const struct chosen_key
 		keep_access(profile, &access);
 	profile->count++;
 	profile->has_latency |= access.latency != 0;
-	profile->has_sources |= bit_field(record->sample.data_src, PERF_MEM_OP_SHIFT, 5) > PERF_MEM_OP_NA;
+	profile->has_sources |= has_memory_operation(record->sample.data_src);
 	profile->has_cpus |= record->cpu >= 0;
 }
 
@@ -101,11 +102,9 @@ struct error *count_accesses(struct memory_profile *profile, struct session *ses
 	TRY(session_run_alone(session, count_all, profile));
 	if (profile->count > before)
 		return NULL;
-	return error_new("%s: %s", session->recording->name,
-			 session->is_filtered && !session->has_kept_samples ?
-				 "the filters match none of its samples" :
-				 "it has no addresses of data; record with `perf mem record`, or `perf record -d -e "
-				 "page-faults`");
+	return error_of_no_counts(session,
+				  "it has no addresses of data; record with `perf mem record`, or `perf record -d -e "
+				  "page-faults`");
 }
 
 struct shown {

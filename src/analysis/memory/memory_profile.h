@@ -20,7 +20,6 @@ struct memory_table {
 struct kept_access {
 	u64 time, latency, cost;
 	u32 event, names[MEMORY_KEYS]; /* those of the keys that are wanted */
-	i32 cpu;
 };
 
 /* Starts zeroed. */

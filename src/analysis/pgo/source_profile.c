@@ -26,7 +26,7 @@ static struct source_node *child_of(struct source_profile *profile, struct sourc
 static const char *source_name(struct source_profile *profile, const char *name)
 {
 	const char *unique = strstr(name, ".__uniq."), *rest = unique ? unique + strlen(".__uniq.") : name;
-	return interned_bytes(&profile->names, intern(&profile->names, name, rest - name + strcspn(rest, ".@")));
+	return intern_copy(&profile->names, name, rest - name + strcspn(rest, ".@"));
 }
 
 /* LLVM packs up to three numbers into a discriminator, each in 1, 7 or 14 bits. */

@@ -2,7 +2,8 @@
  * What each thread was doing at each moment, from the scheduler's tracepoints and from perf's switch records.
  *
  * A recording of one program has a sched_switch when its thread leaves a CPU, but none when it comes back from a
- * stranger. Then the start of its turn is worked out from sched_stat_runtime, or is left unknown; never guessed.
+ * stranger. Then the start of its turn is worked out from sched_stat_runtime, or from its samples if that is
+ * asked for, or is left unknown.
  */
 #pragma once
 

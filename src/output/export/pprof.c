@@ -154,11 +154,9 @@ static u32 mapping_id(struct writer *writer, const struct binary *binary)
 	u32 id = binary ? number_for(&writer->mappings, binary->id) + 1 : 0;
 	if (id <= known)
 		return id;
-	const struct perfsift_build_id *build_id =
-		binary->image ? &binary->image->file->build_id : &binary->identity.build_id;
 	put_number(&writer->message, 1, id);
 	put_text(writer, &writer->message, 5, binary->long_name);
-	put_text(writer, &writer->message, 6, build_id_text(build_id).text);
+	put_text(writer, &writer->message, 6, build_id_text(binary_build_id(binary)).text);
 	/* It has functions, files, lines and inlined frames, so that pprof looks up none in a file that may have
 	 * changed. */
 	for (int field = 7; field <= 10; field++)
