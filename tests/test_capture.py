@@ -101,8 +101,14 @@ def test_multi_snapshot(counted, flags):
     calls = captured(*flags, "-trigger", ".", "-multi-snapshot", counted.path, "hit", "3")
     assert len(calls.hits) == 3 and "hit 3 times" in calls.result.err and not calls.counts["at_the_end"]
     assert "--emulate" in flags or [hit["args"]["argument 1"] for hit in calls.hits] == [1, 2, 3]
-    for hit in calls.hits:
-        assert any(0 < hit["ts"] * 1000 - item.start < 100e6 for item in calls.named("leaf"))
+    times = [0] + [hit["ts"] * 1000 for hit in calls.hits]
+    for last, hit in zip(times, times[1:]):
+        leaves = [item for item in calls.named("leaf") if last < item.start < hit]
+        if "--emulate" in flags:
+            assert hit - leaves[-1].start < 40e6
+        else:
+            # Before each hit the program sleeps for 50 ms and spins for 30, however busy the machine is.
+            assert 15e6 < sum(item.end - item.start for item in leaves) < 45e6
 
 
 @pytest.mark.parametrize("trigger", ["geometry::hit", "geometry::hit(long)", "_ZN8geometry3hitEl"])

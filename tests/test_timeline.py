@@ -219,6 +219,31 @@ def test_samples_make_a_timeline_with_other_events_as_marks(counted):
     )
 
 
+def test_time_without_samples_is_not_charged_to_the_function_before_it(counted):
+    base, recording = 0x10000, writer.Recording([writer.Event(sample_type=writer.BASIC | writer.CALLCHAIN)])
+    counted.map_into(recording, base)
+    spinning, recursing = "leaf spin hit main", "leaf recurse hit main"
+    for millisecond, names in [(0, spinning), (1, spinning), (50, spinning), (100, recursing), (101, recursing)]:
+        chain = [base + counted.address(name) + 2 for name in names.split()]
+        recording.sample(chain[0], chain=[writer.IN_USER, *chain], period=10**6, time=(2000 + millisecond) * 10**6)
+    calls = timeline(recording.save())
+    assert [
+        (item.name, len(item.stack), round(item.start / 1e6) - 2000, round(item.end / 1e6) - 2000)
+        + ("inferred_across_gap" in item.args,)
+        for item in calls.slices
+    ] == [
+        ("main", 1, 0, 102, True),
+        ("hit", 2, 0, 102, True),
+        ("spin", 3, 0, 51, True),
+        ("leaf", 4, 0, 2, False),
+        ("[not sampled]", 4, 2, 50, False),
+        ("leaf", 4, 50, 51, False),
+        ("[not sampled]", 3, 51, 100, False),
+        ("recurse", 3, 100, 102, False),
+        ("leaf", 4, 100, 102, False),
+    ]
+
+
 def test_the_frequency_is_a_counter(threaded):
     perfsift("trace", threaded)
     query = "select distinct name, value from counter join counter_track on track_id = counter_track.id"

@@ -26,6 +26,7 @@ struct open_frame {
 	u32 function;
 	u16 traps; /* how many of OCaml's handlers it has set */
 	u8 role;
+	u8 flags; /* of its slice */
 };
 
 typedef VECTOR(struct open_frame) open_frame_vector;
@@ -85,6 +86,7 @@ ALWAYS_INLINE void stack_pop_to(struct call_stack *stack, u64 time, size_t count
 {
 	u64 end = stack_advance(stack, time);
 	for (open_frame_vector *frames = &stack->now.frames; frames->count > count; frames->count--)
-		vector_push(&stack->canvas->slices, (struct slice){ vector_last(frames)->time, end,
-								    vector_last(frames)->function, stack->track });
+		vector_push(&stack->canvas->slices,
+			    (struct slice){ vector_last(frames)->time, end, vector_last(frames)->function, stack->track,
+					    vector_last(frames)->flags });
 }

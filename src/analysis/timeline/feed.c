@@ -125,10 +125,12 @@ static void finish_rows(struct timeline *timeline, struct machine *machine)
 		if (process->is_known || !row->process_name)
 			row->process_name = intern_string(&timeline->canvas.strings, process->name);
 		if (row->last_sample)
-			apply_sample(&row->track.stack, row->last_sample + row->sample_interval, NULL, 0);
+			apply_sample(&row->track.stack,
+				     row->absent_since ? row->absent_since : row->last_sample + row->sample_interval,
+				     NULL, 0);
 		track_finish(&row->track);
 		row->has_begun = false;
-		row->last_sample = 0;
+		row->last_sample = row->absent_since = 0;
 		cut_slices(timeline);
 	}
 	FOR_EACH (function, &timeline->canvas.functions)

@@ -125,15 +125,20 @@ static void list_frames(struct feed *feed)
 			calls->items[i], i + 1 < calls->count ? calls->items[i + 1].address : 0);
 }
 
+static bool has_missed_samples(const struct row *row, u64 time)
+{
+	enum { MOST_SKIPPED = 4 };
+	return row->sample_interval && time > row->last_sample + MOST_SKIPPED * row->sample_interval;
+}
+
 void end_sample(struct row *row, u64 time)
 {
-	if (row->last_sample && stack_top(&row->track.stack)->function != NOT_SAMPLED)
-		stack_push(&row->track.stack, time, NOT_SAMPLED, 0, ROLE_CALL);
+	if (row->last_sample && !row->absent_since)
+		row->absent_since = has_missed_samples(row, time) ? row->last_sample + row->sample_interval : time;
 }
 
 void feed_sample(struct feed *feed)
 {
-	enum { MOST_SKIPPED = 4 };
 	const struct perfsift_record *record = feed->worker->record;
 	if (!feed->has_chosen_event && !feed->worker->session->synthesizer)
 		feed->main_event = choose_main_event(feed);
@@ -149,9 +154,12 @@ void feed_sample(struct feed *feed)
 	    (record->event->attr.type == PERF_TYPE_BREAKPOINT && !event_has_stacks(record->event)))
 		return;
 	struct row *row = row_of(feed->timeline, record->pid, record->tid, NULL);
-	if (row->sample_interval && record->time > row->last_sample + MOST_SKIPPED * row->sample_interval)
-		end_sample(row, row->last_sample + row->sample_interval);
+	if (has_missed_samples(row, record->time))
+		end_sample(row, record->time);
 	list_frames(feed);
+	if (row->absent_since)
+		apply_absence(&row->track.stack, row->absent_since, feed->frames.items, feed->frames.count);
+	row->absent_since = 0;
 	apply_sample(&row->track.stack, record->time, feed->frames.items, feed->frames.count);
 	row->last_sample = record->time;
 	row->sample_interval = sample_interval(record);

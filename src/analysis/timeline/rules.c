@@ -323,16 +323,32 @@ void apply_step(struct call_stack *stack, const struct step *step, u64 time)
 	}
 }
 
+static size_t count_shared(const struct call_stack *stack, const struct open_frame *frames, size_t count)
+{
+	size_t shared = 0;
+	while (shared < count && shared + 1 < stack->now.frames.count &&
+	       frame_number(stack, shared + 1)->function == frames[shared].function &&
+	       frame_number(stack, shared + 1)->return_address == frames[shared].return_address)
+		shared++;
+	return shared;
+}
+
 void apply_sample(struct call_stack *stack, u64 time, const struct open_frame *frames, size_t count)
 {
 	if (!stack->now.frames.count)
 		stack_begin(stack, time - MIN(time, 1), NO_FUNCTION);
-	size_t kept = 0;
-	while (kept < count && kept + 1 < stack->now.frames.count &&
-	       frame_number(stack, kept + 1)->function == frames[kept].function &&
-	       frame_number(stack, kept + 1)->return_address == frames[kept].return_address)
-		kept++;
+	size_t kept = count_shared(stack, frames, count);
 	stack_pop_to(stack, time, kept + 1);
 	for (; kept < count; kept++)
 		stack_push(stack, time, frames[kept].function, frames[kept].return_address, ROLE_CALL);
+}
+
+void apply_absence(struct call_stack *stack, u64 time, const struct open_frame *frames, size_t count)
+{
+	/* Only callers stay: nothing says that a function which was seen running is the one that waited. */
+	size_t callers = MIN(count - 1, stack->now.frames.count - 2), kept = count_shared(stack, frames, callers);
+	stack_pop_to(stack, time, kept + 1);
+	for (size_t i = 1; i <= kept; i++)
+		stack->now.frames.items[i].flags = SPANS_GAP;
+	stack_push(stack, time, NOT_SAMPLED, 0, ROLE_CALL);
 }

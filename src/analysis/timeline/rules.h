@@ -41,3 +41,5 @@ struct step {
 void apply_step(struct call_stack *stack, const struct step *step, u64 time);
 /* For a sample: makes the stack that one, which is outermost first. */
 void apply_sample(struct call_stack *stack, u64 time, const struct open_frame *frames, size_t count);
+/* The thread gave no sample from `time` until one with those frames. Neither that nor the last has an empty stack. */
+void apply_absence(struct call_stack *stack, u64 time, const struct open_frame *frames, size_t count);

@@ -34,6 +34,7 @@ struct row {
 	i32 cpu;
 	u64 last_target;
 	u64 last_sample, sample_interval;
+	u64 absent_since; /* when it stopped running after that sample, or 0 */
 	u64 busy_until; /* on a row of the scheduler */
 };
 
