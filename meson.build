@@ -159,6 +159,7 @@ library_sources = files(
   'src/stack/session.c',
   'src/stack/sources.c',
   'src/stack/synthesis.c',
+  'src/stack/trace_events.c',
   'src/stack/unwind.c',
   'src/stack/variables.c',
   'src/stack/worker.c',

@@ -2,6 +2,7 @@
 
 import html
 import json
+import os
 import re
 import shutil
 from pathlib import Path
@@ -26,8 +27,9 @@ document.body.replaceChildren(JSON.stringify([document.title, ...seen]));
 
 def document_at(url, *more):
     require(shutil.which("chromium"), "Chromium")
-    # Its sandbox works neither for root nor in a chroot, and it opens only files of ours.
-    flags = "--headless --no-sandbox --disable-quic --no-first-run --disable-background-networking --disable-sync "
+    # Its sandbox does not work for root.
+    flags = "--no-sandbox " * (os.geteuid() == 0)
+    flags += "--headless --disable-quic --no-first-run --disable-background-networking --disable-sync "
     flags += "--disable-component-update --user-data-dir=browser --window-size=1400,800 --dump-dom"
     return run("chromium", *flags.split(), *more, url).out
 

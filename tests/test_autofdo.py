@@ -1,11 +1,12 @@
 """`autofdo`, judged by llvm-profgen, clang and gcc."""
 
 import re
+import struct
 from pathlib import Path
 
 import pytest
 from profiles import build, llvm, sample_branches
-from tools import PERFSIFT, WORKLOADS, compile_program, perfsift, record, run
+from tools import PERFSIFT, WORKLOADS, compile_program, perfsift, record, run, save
 
 FOR_CLANG = "-fdebug-info-for-profiling"
 
@@ -66,6 +67,16 @@ def test_gcc_applies_the_counts(source):
     applied = set(re.findall(r"count:? (\d+) \(auto FDO\)", dump)) - {"0"}
     assert applied & set(re.findall(r": (\d+)", perfsift("autofdo", "switches", *["-nl"] * (source == "samples")).out))
     assert source != "trace" or "6000" in applied
+
+
+def test_a_symbol_that_claims_a_huge_size_is_held_to_the_file():
+    program = build()
+    sample_branches(program.path, "10000")
+    address, size = program.symbols()["step_6"]
+    content, entry = program.path.read_bytes(), struct.pack("QQ", address, size)
+    assert entry in content
+    save(content.replace(entry, struct.pack("QQ", address, 1 << 60)), program.path)
+    assert "step_6:" in perfsift("autofdo", program.path).out
 
 
 def test_it_says_when_there_are_no_lines():

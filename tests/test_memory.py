@@ -71,6 +71,17 @@ def test_levels_have_the_shares_of_perf_and_exact_percentiles(perf612, loads):
     assert {row["numa"]: row["samples"] for row in table("mem", "--sort", "numa")} == {"local": "92", "remote": "8"}
 
 
+def test_the_node_is_the_one_that_has_the_physical_address():
+    recording = w.Recording([w.Event("page-faults", w.BASIC | w.ADDR | w.PHYS_ADDR)])
+    block = 1 << 27
+    nodes = [0, 2, 2, 0b11, 3, 70, 70, 0b100, 1 << 5]  # each has its number, a size, and a bitmap of blocks
+    recording.features[w.MEM_TOPOLOGY] = recording.words([1, block, 2, *nodes])
+    for physical in 4096, 2 * block - 1, 2 * block, 69 * block, 69 * block + 1, 3 * block, 0:
+        recording.sample(0x5000, addr=0x10000, rest=recording.words([physical]))
+    rows = table("mem", recording.save(), "--sort", "node")
+    assert {row["node"]: row["samples"] for row in rows} == {"0": "2", "3": "3", "N/A": "2"}
+
+
 def test_only_a_line_that_cpus_share_is_flagged(loads):
     lines = [(row["dcacheline"], row["cpus"], row["hitm"], row["shared"]) for row in table("mem", "-s", "dcacheline")]
     assert sorted(lines) == [

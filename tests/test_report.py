@@ -7,7 +7,7 @@ import re
 
 import pytest
 import writer
-from tools import PERF_612, counts, folded, perfsift, rows, run
+from tools import can_record, PERF_612, counts, folded, perfsift, rows, run
 from writer import BASIC, CALLCHAIN, IDENTIFIER, IN_KERNEL, IN_USER, Event, Recording
 
 BASE = 0x555500000000
@@ -45,7 +45,8 @@ def test_counts_by_function_equal_perfs(perf, workload):
                 dso.startswith("[JIT]") and ours[event, dso, "[unknown]"]
             ), name
             compared += samples
-    assert compared > 20
+    # Without the kernel, most of a build is in stripped programs.
+    assert compared > (100 if can_record("cpu-clock:k") else 20)
 
 
 def test_counts_by_thread_and_cpu_equal_perfs(perf, recorded):
@@ -172,6 +173,15 @@ def test_json_weighs_by_period_and_counts_lost_samples(two_events):
     assert report["events"][0]["rows"][0] == {"tid": 101, "samples": 1, "period": 80, "percent": 80}
     assert "5 samples (55.56%) could not be recorded" in result.err
     assert "# Total Lost Samples: 5\n" in perfsift("report").out
+
+
+@pytest.mark.parametrize("samples", [999, 1000])
+def test_throttling_is_warned_of_unless_it_is_rare(samples):
+    recording = writer.Recording()
+    for _ in range(samples):
+        recording.sample(0x1000)
+    recording.add_with_id(writer.THROTTLE, recording.words([recording.time, 1, 1]))
+    assert ("paused sampling 1 time for" in perfsift("report", recording.save()).err) == (samples < 1000)
 
 
 def test_filtered_shares_are_of_all_samples_unless_relative(two_events):

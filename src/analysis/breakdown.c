@@ -165,29 +165,43 @@ void tabulate_breakdown(const struct breakdown *breakdown, const struct tabulati
 	}
 }
 
-static struct error *choose_key(struct chosen_keys *chosen, const struct breakdown_key *keys, size_t count,
-				const char *word)
+struct choice {
+	struct chosen_keys *chosen;
+	const struct breakdown_key *keys;
+	size_t count;
+};
+
+static struct error *choose_key(void *context, const char *word)
 {
+	const struct choice *choice = context;
 	AUTO(buffer_free) struct buffer names = { 0 };
-	for (size_t key = 0; key < count; key++) {
-		put_format(&names, "%s%s", key ? ", " : "", keys[key].name);
-		if (!equal(word, keys[key].name) && !(keys[key].alias && equal(word, keys[key].alias)))
+	for (size_t index = 0; index < choice->count; index++) {
+		const struct breakdown_key *key = &choice->keys[index];
+		put_format(&names, "%s%s", index ? ", " : "", key->name);
+		if (!equal(word, key->name) && !(key->alias && equal(word, key->alias)))
 			continue;
-		if (!has_key(chosen, key))
-			chosen->items[chosen->count++] = key;
+		if (!has_key(choice->chosen, index))
+			choice->chosen->items[choice->chosen->count++] = index;
 		return NULL;
 	}
 	return error_usage("--sort: '%s' is not one of: %s", word, buffer_string(&names));
 }
 
+struct error *read_sort_keys(char *text, size_t *count, struct error *(*add)(void *context, const char *word),
+			     void *context)
+{
+	*count = *text == '+' ? *count : 0;
+	FOR_EACH_WORD (word, text, ", +")
+		/* The rows are sorted by that in any case. */
+		if (!equal(word, "overhead"))
+			TRY(add(context, word));
+	return *count ? NULL : error_usage("--sort needs at least one key");
+}
+
 struct error *choose_keys(struct chosen_keys *chosen, const struct breakdown_key *keys, size_t count, const char *text)
 {
 	AUTO_FREE char *copy = format_string("%s", text);
-	chosen->count = *text == '+' ? chosen->count : 0;
-	FOR_EACH_WORD (word, copy, ", +")
-		if (!equal(word, "overhead"))
-			TRY(choose_key(chosen, keys, count, word));
-	return chosen->count ? NULL : error_usage("--sort needs at least one key");
+	return read_sort_keys(copy, &chosen->count, choose_key, &(struct choice){ chosen, keys, count });
 }
 
 struct error *error_of_no_counts(const struct session *session, const char *cause)

@@ -87,5 +87,9 @@ struct tabulation {
 
 /* Adds a sheet for each event, with its heaviest group first. The names stay the namer's. */
 void tabulate_breakdown(const struct breakdown *breakdown, const struct tabulation *how, sheet_vector *sheets);
-/* Appends the keys that `text` names with commas. Unless it starts with a +, they replace those that were chosen. */
+/* Cuts up the text of --sort, and has `add` append each key to the `count` so far, which stay only after a leading +.
+ */
+struct error *read_sort_keys(char *text, size_t *count, struct error *(*add)(void *context, const char *word),
+			     void *context);
+/* Likewise, for keys from a table. */
 struct error *choose_keys(struct chosen_keys *chosen, const struct breakdown_key *keys, size_t count, const char *text);

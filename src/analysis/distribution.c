@@ -37,7 +37,7 @@ void distributions_seal(struct distributions *distributions, const u32 *new_grou
 		all[i].value += all[i - 1].value;
 }
 
-u64 percentile_of(const struct distributions *distributions, u32 group, unsigned percent)
+static u64 percentile_of(const struct distributions *distributions, u32 group, unsigned percent)
 {
 	const struct keyed *all = distributions->counts.items;
 	size_t count = distributions->counts.count;
@@ -49,6 +49,13 @@ u64 percentile_of(const struct distributions *distributions, u32 group, unsigned
 	while (all[at].value - before < rank)
 		at++;
 	return bit_field(all[at].key, 0, KEPT_BITS) << bit_field(all[at].key, KEPT_BITS, ROUNDED_BITS - KEPT_BITS);
+}
+
+void find_percentiles(const struct distributions *distributions, u32 group, u64 values[PERCENTILES])
+{
+	static const unsigned percents[PERCENTILES] = { 50, 90, 99 };
+	for (size_t i = 0; i < PERCENTILES; i++)
+		values[i] = percentile_of(distributions, group, percents[i]);
 }
 
 void distributions_free(struct distributions *distributions)

@@ -5,6 +5,8 @@
 
 /* More of these would bury the result. */
 enum { MOST_EXPLAINED = 8, MOST_LISTED = 3 };
+/* A pause lasts until the next tick at most, so one in so many samples is of no account. */
+enum { NOTABLE_THROTTLING = 1000 };
 
 static void explain_losses(const struct session *session, struct findings *findings)
 {
@@ -17,6 +19,12 @@ static void explain_losses(const struct session *session, struct findings *findi
 			    "%s: %" PRIu64 " sample%s (%.2f%%) could not be recorded; a larger buffer (perf record -m) "
 			    "or a lower rate (-F) avoids that",
 			    name, lost, plural(lost), 100.0 * (double)lost / ((double)lost + (double)counts->samples));
+	if (counts->throttles * NOTABLE_THROTTLING > counts->samples)
+		add_warning(findings,
+			    "%s: the kernel paused sampling %" PRIu64
+			    " time%s for being too frequent, so busy stretches count for too little; record at a lower "
+			    "rate (-F or -c)",
+			    name, counts->throttles, plural(counts->throttles));
 	if (counts->unknown_records)
 		add_warning(findings, "%s: skipped %" PRIu64 " record%s of unknown type", name, counts->unknown_records,
 			    plural(counts->unknown_records));

@@ -14,6 +14,7 @@ struct visited {
 };
 
 typedef VECTOR(struct visited) visited_vector;
+typedef VECTOR(const struct frame *) frame_list;
 
 static struct usage *visit(visited_vector *visited, const struct frame *frame, u64 sample)
 {
@@ -49,15 +50,13 @@ static void look_at_other_addresses(struct worker *worker)
 			 (struct call){ load_u64(record->sample.raw.items + at, false), PERF_RECORD_MISC_KERNEL });
 }
 
-/* The last frame of the program's before its frame pointers lead nowhere, or NULL. A whole chain may end with a 0. */
-static const struct frame *where_chain_breaks(struct worker *worker, const call_vector *calls)
+/* The last frame of the program's before its frame pointers lead nowhere, or NULL. */
+static const struct frame *where_chain_breaks(const frame_list *chain)
 {
 	const struct frame *last = NULL;
 	size_t count = 0;
-	FOR_EACH (call, calls) {
-		if (call->mode != PERF_RECORD_MISC_USER || !call->address)
-			continue;
-		const struct frame *frame = look_at(worker, *call);
+	FOR_EACH (link, chain) {
+		const struct frame *frame = *link;
 		if (!frame->binary)
 			return last;
 		/* What called these is of no interest, and seldom has frame pointers. */
@@ -70,23 +69,33 @@ static const struct frame *where_chain_breaks(struct worker *worker, const call_
 	return count == 1 ? last : NULL;
 }
 
-static void survey_sample(struct worker *worker, visited_vector *visited, u64 number)
+static void survey_stack(struct worker *worker, visited_vector *visited, frame_list *chain, u64 number)
+{
+	chain->count = 0;
+	FOR_EACH (call, &worker_stack(worker)->calls) {
+		const struct frame *frame = look_at(worker, *call);
+		if (frame->binary)
+			visit(visited, frame, number);
+		/* A whole chain may end with a 0. */
+		if (call->mode == PERF_RECORD_MISC_USER && call->address)
+			vector_push(chain, frame);
+	}
+	const struct perfsift_event *event = worker->record->event;
+	const struct frame *last =
+		event->attr.sample_stack_user || has_lbr_stacks(event) ? NULL : where_chain_breaks(chain);
+	if (last)
+		visit(visited, last, number)->broken_stacks++;
+}
+
+static void survey_sample(struct worker *worker, visited_vector *visited, frame_list *chain, u64 number)
 {
 	const struct frame *frame = look_at(worker, sampled_call(worker->record));
 	struct usage *usage = visit(visited, frame, number);
 	usage->own++;
 	usage->unnamed += !frame_has_name(frame);
 	usage->without_line += !frame->file;
-	if (event_has_stacks(worker->record->event)) {
-		const call_vector *calls = &worker_stack(worker)->calls;
-		FOR_EACH (call, calls)
-			if ((frame = look_at(worker, *call))->binary)
-				visit(visited, frame, number);
-		const struct perfsift_event *event = worker->record->event;
-		if (!event->attr.sample_stack_user && !has_lbr_stacks(event) &&
-		    (frame = where_chain_breaks(worker, calls)))
-			visit(visited, frame, number)->broken_stacks++;
-	}
+	if (event_has_stacks(worker->record->event))
+		survey_stack(worker, visited, chain, number);
 	look_at_other_addresses(worker);
 }
 
@@ -94,10 +103,11 @@ static void survey_samples(void *context, struct worker *worker)
 {
 	struct surveyor *surveyor = context;
 	visited_vector visited = { 0 };
+	AUTO_FREE frame_list chain = { 0 };
 	u64 samples = 0;
 	while (worker_next_batch(worker))
 		while (worker_next_sample(worker))
-			survey_sample(worker, &visited, ++samples);
+			survey_sample(worker, &visited, &chain, ++samples);
 	LOCK_SCOPE(&surveyor->mutex);
 	surveyor->survey->samples += samples;
 	vector_extend_to(&surveyor->survey->binaries, visited.count);

@@ -124,13 +124,3 @@ void put_hex_bytes(struct buffer *out, const u8 *bytes, size_t size)
 	for (size_t i = 0; i < size; i++)
 		put_hex_padded(out, bytes[i], 2, '0');
 }
-
-void put_seconds(struct buffer *out, u64 nanoseconds, int width, bool with_nanoseconds)
-{
-	put_decimal_padded(out, nanoseconds / NS_PER_SECOND, width, ' ');
-	put_char(out, '.');
-	if (with_nanoseconds)
-		put_decimal_padded(out, nanoseconds % NS_PER_SECOND, 9, '0');
-	else
-		put_decimal_padded(out, nanoseconds % NS_PER_SECOND / 1000, 6, '0');
-}

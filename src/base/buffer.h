@@ -54,12 +54,27 @@ void put_decimal_padded(struct buffer *out, u64 value, int width, char fill);
 void put_signed_padded(struct buffer *out, i64 value, int width);
 void put_hex_padded(struct buffer *out, u64 value, int width, char fill);
 /* The whole seconds fill `width`, and six or nine decimals follow. */
-void put_seconds(struct buffer *out, u64 nanoseconds, int width, bool with_nanoseconds);
 void put_hex_bytes(struct buffer *out, const u8 *bytes, size_t size);
 
 static inline void put_decimal(struct buffer *out, u64 value)
 {
 	put_decimal_padded(out, value, 0, ' ');
+}
+
+/* Writes count / unit, where the unit is ten to the power of `decimals`. The whole part is padded to `width`. */
+static inline void put_fixed_point(struct buffer *out, u64 count, u64 unit, int decimals, int width)
+{
+	put_decimal_padded(out, count / unit, width, ' ');
+	put_char(out, '.');
+	put_decimal_padded(out, count % unit, decimals, '0');
+}
+
+static inline void put_seconds(struct buffer *out, u64 nanoseconds, int width, bool with_nanoseconds)
+{
+	if (with_nanoseconds)
+		put_fixed_point(out, nanoseconds, NS_PER_SECOND, 9, width);
+	else
+		put_fixed_point(out, nanoseconds / 1000, 1000000, 6, width);
 }
 
 static inline void put_hex(struct buffer *out, u64 value)

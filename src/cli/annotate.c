@@ -32,8 +32,11 @@ static struct error *run(struct invocation *invocation)
 	AUTO(profile_free) struct profile profile = { 0 };
 	TRY(build_profile(invocation->session, WITH_PLACES, &profile, &invocation->findings));
 	size_t event = choose_event(&profile, &invocation->findings);
-	if (profile.events.count && put_annotations(&invocation->sink.buffer, &profile, event, symbol, NULL))
+	AUTO(annotation_text_free) struct annotation_text result = { 0 };
+	if (profile.events.count && put_annotations(&result, &profile, event, symbol, NULL)) {
+		sink_write(&invocation->sink, result.text.bytes, result.text.size);
 		return NULL;
+	}
 	return error_new("%s: no sample%s%s is in a function called '%s'; `perfsift report --sort symbol` lists them",
 			 profile.name, profile.events.count ? " of " : "",
 			 profile.events.count ? profile.events.items[event].event->name : "", symbol);

@@ -19,18 +19,9 @@ static struct error *parse_pids(struct invocation *invocation, const struct flag
 	return request_of(invocation)->pids.count ? NULL : error_usage("-pid needs a process's id");
 }
 
-/* Commas part them, except inside an event's /terms/. */
 static struct error *parse_events(struct invocation *invocation, const struct flag *flag, char *text)
 {
-	bool is_in_terms = false;
-	vector_push(&request_of(invocation)->events, text);
-	for (char *c = text; *c; c++) {
-		is_in_terms ^= *c == '/';
-		if (*c == ',' && !is_in_terms) {
-			*c = '\0';
-			vector_push(&request_of(invocation)->events, c + 1);
-		}
-	}
+	split_names(text, true, &request_of(invocation)->events);
 	return NULL;
 }
 

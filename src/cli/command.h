@@ -19,6 +19,7 @@ struct invocation {
 	struct store store; /* and what they share */
 	VECTOR(struct session *) retired;
 	bool reads_folded;
+	bool needs_merging; /* the inputs are more than one session, or something else */
 	unsigned time_details; /* OF_WALL_TIME, OF_OFF_CPU_TIME or 0 */
 	struct buffer summary; /* for a person, once all has gone well */
 	char **words; /* a program and its arguments, or NULL */
@@ -99,6 +100,8 @@ struct error *parse_flags(const struct command *command, int argc, char **argv, 
 			  bool *wants_help);
 
 /* For flags' `parse` functions. */
+/* Cuts the text at its commas, except inside a C++ name's brackets, or with `has_terms` an event's /terms/. */
+void split_names(char *text, bool has_terms, string_vector *names);
 struct error *parse_number(const struct flag *flag, const char *text, u64 least, u64 most, u64 *number);
 struct error *parse_percent(const struct flag *flag, const char *text, double *percent);
 /* The index of `text` among `names`. */

@@ -22,7 +22,7 @@ static struct error *run(struct invocation *invocation)
 
 	bool is_picture = ends_with(invocation->output, ".svg");
 	AUTO(profile_free) struct profile profile = { 0 };
-	unsigned details = is_picture || needs_merging(invocation) ? BY_COMM | BY_STACK | WITH_ORDER :
+	unsigned details = is_picture || invocation->needs_merging ? BY_COMM | BY_STACK | WITH_ORDER :
 								     SEQUENCE_DETAILS | WITH_SAMPLES;
 	TRY(read_profile(invocation, details, &profile));
 	const char *title = settings->title ? settings->title : base_name(profile.name);

@@ -81,6 +81,11 @@ static struct error *add_folder(struct invocation *invocation, const char *folde
 		       error_new("%s: not a perf recording: it is a directory with none in it", folder);
 }
 
+static bool is_folded(const struct invocation *invocation, const char *path)
+{
+	return invocation->reads_folded || (!invocation->options.is_bare_trace && is_folded_file(path));
+}
+
 struct error *list_inputs(struct invocation *invocation)
 {
 	AUTO_FREE string_vector given = invocation->inputs;
@@ -96,6 +101,7 @@ struct error *list_inputs(struct invocation *invocation)
 	}
 	FOR_EACH (path, &invocation->inputs)
 		TRY(check_output(invocation, *path));
+	invocation->needs_merging = invocation->inputs.count > 1 || is_folded(invocation, *invocation->inputs.items);
 	return NULL;
 }
 
@@ -157,16 +163,6 @@ struct error *use_recordings(struct invocation *invocation,
 	return use_each(invocation, open_and_use, &(struct user){ use, context });
 }
 
-static bool is_folded(const struct invocation *invocation, const char *path)
-{
-	return invocation->reads_folded || (!invocation->options.is_bare_trace && is_folded_file(path));
-}
-
-bool needs_merging(const struct invocation *invocation)
-{
-	return invocation->inputs.count > 1 || is_folded(invocation, *invocation->inputs.items);
-}
-
 static struct error *merge_input(struct invocation *invocation, const char *path, void *context)
 {
 	struct merger *merger = context;
@@ -186,7 +182,7 @@ struct error *read_profile(struct invocation *invocation, unsigned details, stru
 {
 	const string_vector *inputs = &invocation->inputs;
 	details |= invocation->time_details;
-	if (!needs_merging(invocation)) {
+	if (!invocation->needs_merging) {
 		if (!invocation->session)
 			TRY(open_next_recording(invocation, *inputs->items));
 		return build_profile(invocation->session, details, profile, &invocation->findings);

@@ -10,8 +10,6 @@ struct error *list_inputs(struct invocation *invocation);
 /* Opens each input, and calls `use`. Of several, one that fails is reported as damage, and the rest count. */
 struct error *use_recordings(struct invocation *invocation,
 			     struct error *(*use)(struct invocation *invocation, void *context), void *context);
-/* Whether the inputs are more than one session, or something else. */
-bool needs_merging(const struct invocation *invocation);
 /* The profile of all the inputs, which may be folded stacks too. It starts zeroed but for `labels`. */
 struct error *read_profile(struct invocation *invocation, unsigned details, struct profile *profile);
 void close_inputs(struct invocation *invocation);

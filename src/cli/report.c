@@ -1,3 +1,4 @@
+#include "analysis/breakdown.h"
 #include "analysis/prologues.h"
 #include "base/text.h"
 #include "browser/browser.h"
@@ -19,8 +20,9 @@ struct settings {
 };
 
 /* Whether a word that is no key is a label, only the recording can say. */
-static struct error *add_sort_key(struct report_options *options, const char *word)
+static struct error *add_sort_key(void *context, const char *word)
 {
+	struct report_options *options = context;
 	word = equal(word, "sym") ? "symbol" : equal(word, "tgid") ? "pid" : word;
 	enum sort_key key = 0;
 	while (key < KEY_COUNT + options->label_count && !equal(word, sort_key_name(options, key)))
@@ -41,17 +43,6 @@ static struct error *parse_sort(struct invocation *invocation, const struct flag
 	settings->keys =
 		*text == '+' && settings->keys ? arena_format(&invocation->arena, "%s%s", settings->keys, text) : text;
 	return NULL;
-}
-
-static struct error *choose_sort_keys(struct report_options *options, char *text)
-{
-	if (*text != '+')
-		options->key_count = 0;
-	FOR_EACH_WORD (word, text, ", +")
-		/* The rows are sorted by that in any case. */
-		if (!equal(word, "overhead"))
-			TRY(add_sort_key(options, word));
-	return options->key_count ? NULL : error_usage("--sort needs at least one key");
 }
 
 static const char *const graph_styles[] = { "none", "graph", "fractal", "flat", "folded" };
@@ -153,7 +144,7 @@ static struct error *prepare(struct invocation *invocation)
 	if (settings->keys && settings->wants_prologues)
 		return error_usage("--prologues has a row for each function, and takes no --sort");
 	if (settings->keys && !settings->wants_branches)
-		TRY(choose_sort_keys(options, settings->keys));
+		TRY(read_sort_keys(settings->keys, &options->key_count, add_sort_key, options));
 	options->least_percent = invocation->least_percent;
 	if (options->least_graph_percent < 0)
 		options->least_graph_percent = options->least_percent < 0 ? 0.5 : options->least_percent;
@@ -185,7 +176,7 @@ static struct error *put_header(struct invocation *invocation, void *context)
 
 static struct error *show_prologues(struct invocation *invocation)
 {
-	if (needs_merging(invocation))
+	if (invocation->needs_merging)
 		return error_usage("--prologues takes one recording");
 	AUTO(profile_free) struct profile profile = { 0 };
 	AUTO(sheets_free) sheet_vector sheets = { 0 };

@@ -10,11 +10,9 @@ static void *member_of(struct invocation *invocation, const struct flag *flag)
 	return (char *)invocation + flag->offset;
 }
 
-/* Commas part the names, except inside an event's /terms/ or a C++ name's brackets. */
-static struct error *parse_names(struct invocation *invocation, const struct flag *flag, char *text)
+void split_names(char *text, bool has_terms, string_vector *names)
 {
-	string_vector *names = member_of(invocation, flag);
-	bool has_terms = names == &invocation->options.filter.events, is_in_terms = false;
+	bool is_in_terms = false;
 	int depth = 0;
 	vector_push(names, text);
 	for (char *c = text; *c; c++) {
@@ -25,6 +23,12 @@ static struct error *parse_names(struct invocation *invocation, const struct fla
 			vector_push(names, c + 1);
 		}
 	}
+}
+
+static struct error *parse_names(struct invocation *invocation, const struct flag *flag, char *text)
+{
+	string_vector *names = member_of(invocation, flag);
+	split_names(text, names == &invocation->options.filter.events, names);
 	return NULL;
 }
 

@@ -138,6 +138,8 @@ static void count_record(struct scan_counts *counts, const struct perfsift_recor
 		counts->overflowed += record->lost.count;
 	else if (record->type == PERFSIFT_LOST_SAMPLES && !(record->misc & MISC_DROPPED_BY_FILTER))
 		*(record->time ? &counts->dropped : &counts->recounted) += record->lost.count;
+	else if (record->type == PERFSIFT_THROTTLE)
+		counts->throttles++;
 	else if (record->type == PERFSIFT_AUXTRACE)
 		counts->trace_bytes += record->auxtrace.size;
 	else if (!record_type_of(record->type))

@@ -11,6 +11,7 @@ struct scan_counts {
 	/* Samples that the kernel could not store. perf may count them again in LOST_SAMPLES records of its own. */
 	u64 overflowed, recounted;
 	u64 dropped; /* by the hardware */
+	u64 throttles; /* times that the kernel stopped an event for a while */
 	u64 trace_bytes;
 };
 

@@ -12,7 +12,7 @@ struct source_file {
 };
 
 struct printer {
-	struct buffer *out;
+	struct annotation_text *result;
 	struct annotation annotation;
 	MAP(struct source_file) files; /* by the pointer to their names */
 };
@@ -37,7 +37,7 @@ static const struct source_file *source_named(struct printer *printer, const cha
 
 static void put_line(struct printer *printer, const struct annotated *place)
 {
-	struct buffer *out = printer->out;
+	struct buffer *out = &printer->result->text;
 	put_printable(out, place->file ? base_name(place->file) : "??");
 	put_format(out, ":%u", place->line);
 	const struct source_file *file = place->file ? source_named(printer, place->file) : NULL;
@@ -55,19 +55,21 @@ static void put_line(struct printer *printer, const struct annotated *place)
 
 static void put_cost(struct printer *printer, struct weight weight)
 {
+	struct buffer *out = &printer->result->text;
 	if (!weight.samples) {
-		put_repeated(printer->out, ' ', 18);
+		put_repeated(out, ' ', 18);
 		return;
 	}
-	put_percent(printer->out, weight.period, printer->annotation.total.period, 8);
-	put_decimal_padded(printer->out, weight.samples, 8, ' ');
-	put_string(printer->out, "  ");
+	*map_at(&printer->result->shares, out->size) = percent_of(weight.period, printer->annotation.total.period);
+	put_percent(out, weight.period, printer->annotation.total.period, 8);
+	put_decimal_padded(out, weight.samples, 8, ' ');
+	put_string(out, "  ");
 }
 
 static void put_annotation(struct printer *printer, const char *event)
 {
 	const struct annotation *annotation = &printer->annotation;
-	struct buffer *out = printer->out;
+	struct buffer *out = &printer->result->text;
 	AUTO_FREE char *heading = format_string("# %s in %s: %" PRIu64 " samples of %s", annotation->frame->label,
 						frame_binary_name(annotation->frame), annotation->total.samples, event);
 	put_printable(out, heading);
@@ -101,7 +103,7 @@ static void printer_free(struct printer *printer)
 	annotation_free(&printer->annotation);
 }
 
-bool put_annotations(struct buffer *out, const struct profile *profile, size_t event, const char *label,
+bool put_annotations(struct annotation_text *out, const struct profile *profile, size_t event, const char *label,
 		     const char *dso)
 {
 	AUTO_FREE u32_vector frames = { 0 };
@@ -112,8 +114,14 @@ bool put_annotations(struct buffer *out, const struct profile *profile, size_t e
 			continue;
 		AUTO(printer_free) struct printer printer = { out };
 		annotate(profile, event, *frame, &printer.annotation);
-		put_string(out, count++ ? "\n" : "");
+		put_string(&out->text, count++ ? "\n" : "");
 		put_annotation(&printer, profile->events.items[event].event->name);
 	}
 	return count;
+}
+
+void annotation_text_free(struct annotation_text *text)
+{
+	buffer_free(&text->text);
+	map_free(&text->shares);
 }

@@ -3,9 +3,7 @@
 
 void put_milliseconds(struct buffer *out, u64 nanoseconds, int width)
 {
-	put_decimal_padded(out, nanoseconds / 1000000, width - 4, ' ');
-	put_char(out, '.');
-	put_decimal_padded(out, nanoseconds / 1000 % 1000, 3, '0');
+	put_fixed_point(out, nanoseconds / 1000, 1000, 3, width - 4);
 }
 
 static void put_text_cell(struct buffer *out, enum column_kind kind, struct cell cell)

@@ -7,7 +7,7 @@
 #include "format/expand.h"
 #include "pt/merge.h"
 #include "stack/branch_history.h"
-#include "stack/itrace.h"
+#include "stack/trace_events.h"
 
 /* A kind past the decoder's, for a record of the recording. Its `value` is an index into the expansion. */
 enum { MADE_RECORD = PT_KINDS };

@@ -4,8 +4,6 @@
 /* More would make a page slow. */
 enum { MOST_KEPT = 200000 };
 
-static const unsigned percents[] = { 50, 90, 99 };
-
 struct error *add_memory_table(struct memory_profile *profile, const char *keys)
 {
 	vector_push(&profile->tables, (struct memory_table){ 0 });
@@ -132,8 +130,10 @@ static void add_access_cells(const void *context, struct sheet *sheet, u32 group
 	const struct memory_table *table = ((const struct shown *)context)->table;
 	const struct access_totals *totals = &table->totals.items[group];
 	add_cells(sheet, ratio_cell((double)totals->latency, totals->timed));
-	for (size_t i = 0; i < COUNT_OF(percents); i++)
-		add_cells(sheet, number_cell_if(totals->timed, percentile_of(&table->latencies, group, percents[i])));
+	u64 percentiles[PERCENTILES];
+	find_percentiles(&table->latencies, group, percentiles);
+	for (size_t i = 0; i < PERCENTILES; i++)
+		add_cells(sheet, number_cell_if(totals->timed, percentiles[i]));
 	add_cells(sheet, number_cell_if(totals->timed, totals->longest));
 	const char *sharers = totals->cpus > 1 || totals->modified_hits ? "CPUs" :
 			      totals->threads > 1			? "threads" :

@@ -80,7 +80,6 @@ static u64 identity_of(const struct delays *delays, const struct sched_thread *t
 
 static void join_rows(struct delays *delays)
 {
-	static const unsigned percents[] = { 50, 90, 99 };
 	struct sched_threads *threads = &delays->scheduler.threads;
 	AUTO(interner_free) struct interner keys = { 0 };
 	AUTO_FREE u32_vector places = { 0 };
@@ -100,8 +99,7 @@ static void join_rows(struct delays *delays)
 	delays->rows.count = 0;
 	for (u32 place = 0; place < count; place++) {
 		struct delay_row row = delays->rows.items[place];
-		for (size_t i = 0; i < COUNT_OF(percents); i++)
-			row.percentiles[i] = percentile_of(&delays->distributions, place, percents[i]);
+		find_percentiles(&delays->distributions, place, row.percentiles);
 		if (row.count || row.wakeups || (row.run_time && row.thread->is_followed))
 			delays->rows.items[delays->rows.count++] = row;
 	}

@@ -19,7 +19,7 @@ struct delay_row {
 	const char *name, *waker_name;
 	u32 threads;
 	u64 run_time, wakeups, count, total, max, max_start;
-	u64 percentiles[3]; /* 50, 90 and 99 */
+	u64 percentiles[PERCENTILES];
 };
 
 /* Starts zeroed but for the options, and what the scheduler starts with. */

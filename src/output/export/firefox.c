@@ -104,11 +104,9 @@ static void begin_table(struct writer *writer, const char *name, size_t length)
 	put_format(writer->out, "},\"%s\":{\"length\":%zu", name, length);
 }
 
-static void put_milliseconds(struct buffer *out, u64 nanoseconds)
+static void put_exact_milliseconds(struct buffer *out, u64 nanoseconds)
 {
-	put_decimal(out, nanoseconds / 1000000);
-	put_char(out, '.');
-	put_decimal_padded(out, nanoseconds % 1000000, 6, '0');
+	put_fixed_point(out, nanoseconds, 1000000, 6, 0);
 }
 
 static void put_weights(struct writer *writer, const struct thread *thread)
@@ -120,7 +118,7 @@ static void put_weights(struct writer *writer, const struct thread *thread)
 	put_string(writer->out, ",\"weightType\":\"tracing-ms\",\"weight\":[");
 	FOR_EACH (sample, &thread->samples) {
 		put_bytes(writer->out, ",", sample != thread->samples.items);
-		put_milliseconds(writer->out, sample->kept->period);
+		put_exact_milliseconds(writer->out, sample->kept->period);
 	}
 	put_char(writer->out, ']');
 }
@@ -135,7 +133,7 @@ static void put_samples(struct writer *writer, const struct thread *thread)
 	put_string(writer->out, ",\"time\":[");
 	FOR_EACH (sample, &thread->samples) {
 		put_bytes(writer->out, ",", sample != thread->samples.items);
-		put_milliseconds(writer->out, sample->kept->time - writer->start);
+		put_exact_milliseconds(writer->out, sample->kept->time - writer->start);
 	}
 	put_char(writer->out, ']');
 }
@@ -239,9 +237,9 @@ static void put_meta(struct writer *writer)
 		   "{\"name\":\"Other\",\"color\":\"grey\",\"subcategories\":[\"Other\"]}],\"product\":");
 	put_json_string(writer->out, event->name);
 	put_string(writer->out, ",\"interval\":");
-	put_milliseconds(writer->out, is_clock(event) && total.samples && total.period >= total.samples ?
-					      total.period / total.samples :
-					      1000000);
+	put_exact_milliseconds(writer->out, is_clock(event) && total.samples && total.period >= total.samples ?
+						    total.period / total.samples :
+						    1000000);
 	put_string(writer->out, "},\"libs\":[],\"threads\":[");
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "stack/itrace.h"
+#include "stack/trace_events.h"
 
 enum script_field {
 	F_COMM,
