@@ -1,9 +1,10 @@
-/* Programs of unusual shapes. Usage: extremes processes|threads|deep SIZE */
+/* Programs of unusual shapes. Usage: extremes processes|threads|sleepers|deep SIZE */
 #include <pthread.h>
 #include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 static void spin(long steps)
 {
@@ -24,11 +25,20 @@ static void *work(void *unused)
 	return NULL;
 }
 
-static void start_threads(long count)
+static void *doze(void *unused)
+{
+	for (int i = 0; i < 300; i++) {
+		spin(2000);
+		usleep(100);
+	}
+	return NULL;
+}
+
+static void start_threads(long count, void *(*start)(void *))
 {
 	pthread_t *threads = calloc(count, sizeof(*threads));
 	for (long i = 0; i < count; i++)
-		pthread_create(&threads[i], NULL, work, NULL);
+		pthread_create(&threads[i], NULL, start, NULL);
 	for (long i = 0; i < count; i++)
 		pthread_join(threads[i], NULL);
 	free(threads);
@@ -55,7 +65,9 @@ int main(int argc, char **argv)
 	if (size && strcmp(argv[1], "processes") == 0)
 		start_processes(size);
 	else if (size && strcmp(argv[1], "threads") == 0)
-		start_threads(size);
+		start_threads(size, work);
+	else if (size && strcmp(argv[1], "sleepers") == 0)
+		start_threads(size, doze);
 	for (long round = 0; round < size && strcmp(argv[1], "deep") == 0; round++)
 		go_left(1000, round);
 	return !size;

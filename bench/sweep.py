@@ -6,14 +6,18 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
 from inputs import DIRECTORY, ROOT, recording, repeat
 
 HERE = DIRECTORY / "sweep"
 PERFSIFT = str(ROOT / "build/perfsift")
-STACKS, DUMPS = "-g", "--call-graph dwarf -m 4096"
-COMMANDS = [
+RECORD, EMULATE = "perf record -q", f"{PERFSIFT} run --emulate"
+STACKS, DUMPS = f"{RECORD} -e cpu-clock -F 10000 -g", f"{RECORD} -e cpu-clock -F 2000 --call-graph dwarf"
+SWITCHES = f"{RECORD} -g -m 4096 --switch-events -e cpu-clock,sched:sched_switch,sched:sched_waking"
+# In a command, {path} is the recording, and {scale} is 1 or 10.
+FOR_SAMPLES = (
     "report --no-children -g none",
     "report",
     "report --sort srcline --no-children -g none",
@@ -24,14 +28,41 @@ COMMANDS = [
     "flame -o out.svg",
     "script",
     "trace -o -",
-    "diff {}",
+    "diff {path}",
     "info",
     "dump",
     "doctor",
     "pack -o -",
     "library",
-]
+)
+FOR_MANY = tuple(
+    words for words in FOR_SAMPLES if words.startswith(("report", "export", "flame")) and "prologues" not in words
+)
+FOR_SWITCHES = (
+    "sched latency",
+    "sched timehist",
+    "sched timehist -s",
+    "sched wakeups -p",
+    "report --wall",
+    "flame --off-cpu -o -",
+    "report --sort next_pid --no-children -g none",
+    "trace -o -",
+    "script",
+)
+FOR_FAULTS = ("mem", "mem --sort symbol,symbol_daddr", "mem --sort dcacheline", "mem -o out.html")
+FOR_BRANCHES = (
+    "branches",
+    "report -b",
+    "annotate _ZL3runv --no-demangle",
+    "bolt brief{scale} -p",
+    "autofdo brief{scale} -p",
+)
+FOR_TRACES = ("report", "script", "trace -o -", "branches", "bolt brief{scale} -p")
 PEERS = {
+    "sched latency": "sched latency",
+    "sched timehist": "sched timehist",
+    "mem --sort symbol,symbol_daddr": "report --stdio --mem-mode --sort symbol,symbol_daddr",
+    "report -b": "report --stdio -b",
     "report --no-children -g none": "report --stdio --no-children -g none",
     "report": "report --stdio",
     "script": "script",
@@ -69,36 +100,47 @@ def java(scale: int) -> str:
     return f"javac {options} -d classes A.java"
 
 
-def dwarf(scale: int) -> str:
+def dwarf(name: str, rounds: int, scale: int) -> str:
     """One unit of C++, copied under other names. Every copy runs."""
     unit = """#include <regex>
-    static int run() { return std::regex_search("abbbbcd", std::regex("(a|b)+c?d")); }
-    __attribute__((constructor)) static void start() { for (int i = 0; i < 3000; i++) run(); }"""
+    __attribute__((noinline)) static int run() { return std::regex_search("abbbbcd", std::regex("(a|b)+c?d")); }
+    __attribute__((constructor)) static void start() { for (int i = 0; i < ROUNDS; i++) run(); }"""
     (HERE / "unit.cc").write_text(unit)
-    shell("g++ -O2 -g -fno-omit-frame-pointer -fno-gnu-unique -c unit.cc")
+    shell(f"g++ -DROUNDS={rounds} -O2 -g -fno-omit-frame-pointer -fno-gnu-unique -c unit.cc")
     shell("ld -r --force-group-allocation unit.o -o whole.o")
     shell("objcopy --keep-global-symbol=none whole.o && echo 'int main() {}' >main.cc")
-    shell(f"g++ main.cc {'whole.o ' * 25 * scale} -o dwarf{scale}")
-    return f"./dwarf{scale}"
+    shell(f"g++ main.cc {'whole.o ' * 25 * scale} -o {name}{scale}")
+    return f"./{name}{scale}"
 
 
-WORKLOADS: dict[str, tuple[str, Callable[[int], str]]] = {
-    "rust": (f"-F 2000 {DUMPS}", rust),
-    "go": (f"-F 10000 {STACKS}", go),
-    "java": (f"-F 10000 {STACKS}", java),
-    "processes": (f"-F 10000 {STACKS}", lambda scale: extremes("processes", 500 * scale)),
-    "threads": (f"-F 10000 {STACKS}", lambda scale: extremes("threads", 100 * scale)),
-    "deep": ("-F 2000 --call-graph dwarf,65528 -m 8192", lambda scale: extremes("deep", 1000 * scale)),
-    "dwarf": (f"-F 10000 {STACKS}", dwarf),
+@dataclass
+class Workload:
+    recorder: str
+    prepare: Callable[[int], str]  # gives the command to record
+    commands: tuple[str, ...] = FOR_SAMPLES
+
+
+WORKLOADS = {
+    "rust": Workload(f"{DUMPS} -m 4096", rust),
+    "go": Workload(STACKS, go),
+    "java": Workload(STACKS, java),
+    "processes": Workload(STACKS, lambda scale: extremes("processes", 500 * scale)),
+    "threads": Workload(STACKS, lambda scale: extremes("threads", 100 * scale)),
+    "deep": Workload(f"{DUMPS},65528 -m 8192", lambda scale: extremes("deep", 1000 * scale)),
+    "dwarf": Workload(STACKS, lambda scale: dwarf("dwarf", 3000, scale)),
+    "sleepers": Workload(SWITCHES, lambda scale: extremes("sleepers", 100 * scale), FOR_SWITCHES),
+    "faults": Workload(f"{RECORD} -e page-faults -c 1 -d --sample-cpu -m 4096", go, FOR_FAULTS),
+    "branches": Workload(f"{EMULATE} --branch-stacks", lambda scale: dwarf("brief", 100, scale), FOR_BRANCHES),
+    "trace": Workload(f"{EMULATE} -full-execution", lambda scale: dwarf("brief", 100, scale), FOR_TRACES),
 }
 NAMES = [*WORKLOADS, "huge", "many"]
 
 
 def input_of(name: str, scale: int) -> Path:
-    path, partial = HERE / f"{name}{scale}.data", HERE / "partial"
+    path, partial = HERE / f"{name}{scale}.data", HERE / "partial.data"
     if path.exists():
         return path
-    shell("rm -rf partial")
+    shell("rm -rf partial.data")
     if name == "huge":
         repeat(recording("stacks"), partial, 1 + int(5e8 * scale / recording("stacks").stat().st_size))
     elif name == "many":
@@ -106,8 +148,7 @@ def input_of(name: str, scale: int) -> Path:
         for number in range(100 * scale):
             shutil.copy2(recording("small"), partial / f"{number}.data")
     else:
-        options, prepare = WORKLOADS[name]
-        shell(f"perf record -q -e cpu-clock -o partial {options} {prepare(scale)}")
+        shell(f"{WORKLOADS[name].recorder} -o {partial} {WORKLOADS[name].prepare(scale)}")
     return partial.rename(path)
 
 
@@ -122,9 +163,12 @@ def cost_of(command: list[str], limit: int = 600) -> tuple[float, float]:
     return seconds, int((HERE / "peak").read_text().split()[-1]) / 1000
 
 
-def our_cost(words: str, path: Path) -> tuple[float, float]:
+def our_cost(words: str, path: Path, scale: int) -> tuple[float, float]:
     library = [str(ROOT / "build/iterate"), "stacks"]
-    command = [*(library if words == "library" else [PERFSIFT, *words.format(path).split()]), str(path)]
+    command = [
+        *(library if words == "library" else [PERFSIFT, *words.format(path=path, scale=scale).split()]),
+        str(path),
+    ]
     first = cost_of(command)
     return min(first, cost_of(command)) if first[0] < 3 else first
 
@@ -139,10 +183,8 @@ def sweep(name: str) -> bool:
     )
     shell(f"find {small} {large} -type f -exec cat {{}} +")  # into the page cache
     is_met = True
-    for words in COMMANDS:
-        if name == "many" and (words.split()[0] not in ("report", "export", "flame") or "prologues" in words):
-            continue
-        (short, _), (long, mb) = our_cost(words, small), our_cost(words, large)
+    for words in WORKLOADS[name].commands if name in WORKLOADS else FOR_MANY if name == "many" else FOR_SAMPLES:
+        (short, _), (long, mb) = our_cost(words, small, 1), our_cost(words, large, 10)
         is_steep = long / short > MOST_GROWTH * max(1, sizes[1] / sizes[0] / 10)
         is_met &= not is_steep
         growth, peer = f"{long / short:.1f}x{' MISSED' * is_steep}", ""

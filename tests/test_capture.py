@@ -126,7 +126,10 @@ def test_a_trigger_in_another_thread_by_any_of_its_names(trigger):
 def on_a_terminal(*command):
     """Returns the process, and a function that waits for some text and then types."""
     terminal, device = pty.openpty()
-    process = subprocess.Popen(["setsid", "-c", *map(str, command)], stdin=device, stdout=device, stderr=device)
+    # Tests that are run in the background would pass on that they ignore Ctrl-C.
+    process = subprocess.Popen(
+        ["env", "--default-signal", "setsid", "-c", *map(str, command)], stdin=device, stdout=device, stderr=device
+    )
     os.close(device)
 
     def answer(awaited, keys):
