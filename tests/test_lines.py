@@ -61,10 +61,12 @@ def test_libc_agrees_with_llvm_symbolizer():
 
 
 @pytest.mark.parametrize(
-    "compiler, flag", [("g++", f"-gdwarf-{version}") for version in (2, 3, 4, 5)] + [("clang++", "-gdwarf-5")]
+    "compiler, flag",
+    [("g++", f"-gdwarf-{version}") for version in (2, 3, 4, 5)]
+    + [("clang++", "-gdwarf-5"), ("clang++", "-g -gdwarf64")],
 )
 def test_cxx_agrees_with_llvm_symbolizer(compiler, flag):
-    assert agreement(compile_program("shapes.cc", "program", "-O2", flag, compiler=compiler)) >= 0.999
+    assert agreement(compile_program("shapes.cc", "program", "-O2", *flag.split(), compiler=compiler)) >= 0.999
 
 
 def test_a_large_cxx_library_agrees_with_llvm_symbolizer():
@@ -78,6 +80,32 @@ def test_a_large_program_from_clang_agrees_with_llvm_symbolizer():
     run("clang++", "-O2", "-g", "match.cc", "-o", "program")
     program = Program(Path("program").resolve())
     assert len(code_addresses(program, 20000)) == 20000 and agreement(program) >= 0.999
+
+
+@pytest.mark.parametrize("linker", ["bfd", "gold", "lld", "mold"])
+def test_the_lines_of_code_that_the_linker_dropped_hide_no_others(linker):
+    """Its addresses count from 0, and so reach over those of the code that is left."""
+    dropped = "void dropped(void) {\n" + "x++;\n" * 2000 + "}\n"
+    Path("a.c").write_text(f"volatile int x;\n{dropped}int main(void) {{ return x; }}\n")
+    run(
+        "gcc", "-g", "-ffunction-sections", "-Wl,--gc-sections,--build-id", f"-fuse-ld={linker}", "a.c", "-o", "program"
+    )
+    program = Program(Path("program").resolve())
+    start, size = program.symbols()["main"]
+    assert "dropped" not in program.symbols() and start < 2000 * 10
+    assert our_chains(sampled_at(program, range(start, start + size))) == [["a.c:2004"]] * size
+
+
+@pytest.mark.parametrize("version", [4, 5])
+def test_a_source_outside_the_build_folder_has_its_whole_path(version):
+    os.mkdir("out")
+    Path("a.c").write_text("int main(void) { return 0; }\n")
+    run("gcc", f"-gdwarf-{version}", "../a.c", "-o", "program", cwd="out")
+    program = Program(Path("out/program").resolve())
+    path = sampled_at(program, [program.address("main")])
+    (whole,) = counts(path, "srcfile", "--full-source-path")
+    assert f"{whole}:1\n" == run("addr2line", "-e", program.path, hex(program.address("main"))).out
+    assert "a.c:1  int main(void)" in perfsift("annotate", "main").out
 
 
 def split_off(name="program.debug"):
@@ -198,14 +226,15 @@ def test_the_debug_file_of_another_build_is_never_used(expected):
     assert not any(our_chains(sampled_at(Program(Path("program").resolve()), expected[0])))
 
 
+@pytest.mark.parametrize("section", ["info", "line"])
 @pytest.mark.parametrize("offset, damage", [(4, b"\x09\0"), (12, b"\xff" * 40)], ids=["version", "entries"])
-def test_a_bad_unit_costs_only_its_own_lines(offset, damage):
+def test_a_bad_unit_costs_only_its_own_lines(section, offset, damage):
     Path("first.c").write_text("int first(int x) { return x + 1; }\n")
     run("gcc", "-O2", "-g", "first.c", ROOT / "tests/workloads/inlined.c", "-o", "program")
     program = Program(Path("program").resolve())
     addresses = [program.address("first"), program.address("outer")]
     whole = llvm_chains(program, addresses)
-    start = int(re.search(r"\.debug_info +PROGBITS +\w+ (\w+)", run("readelf", "-SW", "program").out)[1], 16)
+    start = int(re.search(rf"\.debug_{section} +PROGBITS +\w+ (\w+)", run("readelf", "-SW", "program").out)[1], 16)
     with open("program", "r+b") as file:
         file.seek(start + offset)
         file.write(damage)

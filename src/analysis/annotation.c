@@ -56,7 +56,7 @@ static struct annotated place_at(struct annotator *annotator, u64 offset)
 	annotator->source.frames.count = 0;
 	arena_recycle(&annotator->source.strings);
 	if (image)
-		image_find_source(image, &probe, true, &annotator->source);
+		image_find_source(image, &probe, WITH_LINES, &annotator->source);
 	const struct source_frame *innermost = annotator->source.frames.items;
 	if (annotator->source.frames.count && innermost->file) {
 		place.file = intern_string(&annotator->annotation->texts, innermost->file);

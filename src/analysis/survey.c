@@ -71,8 +71,9 @@ static const struct frame *where_chain_breaks(const frame_list *chain)
 
 static void survey_stack(struct worker *worker, visited_vector *visited, frame_list *chain, u64 number)
 {
+	const call_vector *calls = &worker_stack(worker)->calls;
 	chain->count = 0;
-	FOR_EACH (call, &worker_stack(worker)->calls) {
+	FOR_EACH (call, calls) {
 		const struct frame *frame = look_at(worker, *call);
 		if (frame->binary)
 			visit(visited, frame, number);

@@ -18,6 +18,12 @@ bool start_helper(pthread_t *thread, void *(*work)(void *context), void *context
 /* Locks, spinning for a while first: waking a sleeping thread takes longer than most of our waits. */
 void lock_eagerly(pthread_mutex_t *mutex);
 
+/* Likewise if it `waits`; else false if another thread has the lock. */
+static inline bool lock_if(pthread_mutex_t *mutex, bool waits)
+{
+	return waits ? lock_eagerly(mutex), true : pthread_mutex_trylock(mutex) == 0;
+}
+
 static inline void unlock_at(pthread_mutex_t **mutex)
 {
 	pthread_mutex_unlock(*mutex);

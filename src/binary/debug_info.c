@@ -1,6 +1,8 @@
 #include "binary/debug_info.h"
 
-#include "binary/ranges.h"
+#include "base/threads.h"
+#include "binary/line_table.h"
+#include "binary/scopes.h"
 #include "binary/search.h"
 #include "binary/split_dwarf.h"
 
@@ -9,294 +11,205 @@
 /* elfutils has no name for it. */
 enum { DW_AT_GNU_discriminator = 0x2136 };
 
-enum { DEEPEST_NESTING = 1000, LARGEST_DROPPED = 1 << 20, NO_SCOPE = UINT32_MAX };
+enum section { INFO, ABBREV, STR, STR_OFFSETS, LINE_STR, RNGLISTS, ADDR, RANGES, SECTIONS };
 
-/* A function, or an inlined copy of one. */
-struct scope {
-	Dwarf_Die die;
-	u32 caller; /* the scope that it was inlined into */
+static const char *const section_names[SECTIONS] = { ".debug_info",	   ".debug_abbrev",   ".debug_str",
+						     ".debug_str_offsets", ".debug_line_str", ".debug_rnglists",
+						     ".debug_addr",	   ".debug_ranges" };
+
+/* A handle of libdw serves one thread at a time, so the units are dealt out to several. */
+enum { MOST_READERS = 8 };
+/* Each reader keeps about a kilobyte for every unit, its own or not, so many are only for large units. */
+#define UNIT_OVERHEAD KIB(1)
+#define UNIT_SIZE_PER_READER KIB(16)
+
+struct reader {
+	pthread_mutex_t mutex; /* for its units too */
+	struct dwarf_file main, shared;
 };
 
-struct function {
-	u32 scope;
-	bool is_indexed;
-	struct ranges inlined; /* of scopes */
+/* One that was hit. */
+struct open_unit {
+	Dwarf_Die root;
+	struct dwarf_file split;
+	struct scopes scopes;
+	bool has_lines;
+	struct line_table lines;
+	size_t size; /* as last counted */
 };
-
-/*
- * Most of a unit describes types, so functions are looked for in steps. GCC puts nearly all at the top, and LLVM in
- * their namespaces; those of local classes can be anywhere.
- */
-enum reach { REACH_TOP, REACH_NAMESPACES, REACH_ALL, REACHES };
 
 struct unit {
-	Dwarf_Die root;
-	Dwarf_Die content; /* the root, or that of its split unit */
-	enum reach searched; /* how many of `places` are made */
-	struct ranges places[REACHES]; /* of the functions */
-	VECTOR(struct function) functions;
-	VECTOR(struct scope) scopes;
-	/* The linker puts dropped code at address 0. Up to here, its lines are mixed with those of real code. */
-	u64 dropped_end;
-	struct dwarf_file *split;
-	u64 split_base; /* what its ranges are relative to, which only the skeleton says */
+	Dwarf_Off root;
+	struct open_unit *open;
+};
+
+struct sections {
+	const struct elf_file *file;
+	perfsift_bytes content[SECTIONS];
 };
 
 struct debug_info {
-	struct dwarf_file main, shared;
+	struct sections main, shared;
 	struct elf_file *shared_file;
-	struct split_dwarf split;
 	VECTOR(struct unit) units;
 	struct ranges ranges; /* of the units */
-	struct debug_faults faults;
-	size_t unit_memory;
+	struct reader readers[MOST_READERS];
+	size_t reader_count;
+	atomic_size_t size;
+	atomic_uint faults;
+
+	pthread_mutex_t mutex; /* for the rest */
+	struct dwarf_file inflated;
+	struct split_dwarf split;
+	bool has_line_sections;
+	struct line_sections line_sections;
 };
 
-static bool add_ranges(struct ranges *ranges, struct unit *unit, Dwarf_Die *die, u32 source)
+static perfsift_bytes read_section(struct debug_info *info, const struct elf_file *file, const char *name)
 {
-	size_t count = ranges->all.count;
-	Dwarf_Addr base = 0, start, end;
-	bool is_relative = unit->split_base && dwarf_hasattr(die, DW_AT_ranges);
-	for (ptrdiff_t next = 0; (next = dwarf_ranges(die, next, &base, &start, &end)) > 0;) {
-		u64 shift = is_relative && !base ? unit->split_base : 0;
-		if (start + shift <= 1)
-			unit->dropped_end = MAX(unit->dropped_end, end);
-		else if (start < end)
-			ranges_add(ranges, start + shift, end - start, source);
-	}
-	return ranges->all.count > count;
+	size_t before = info->inflated.inflated_size;
+	perfsift_bytes content = debug_section(&info->inflated, file, name);
+	info->size += info->inflated.inflated_size - before;
+	return content;
 }
 
-static void index_units(struct debug_info *info)
+static void read_sections(struct debug_info *info, struct sections *sections, const struct elf_file *file)
 {
-	size_t header_size;
+	sections->file = file;
+	for (int section = 0; file && section < SECTIONS; section++)
+		sections->content[section] = read_section(info, file, section_names[section]);
+}
+
+static bool open_sections(struct dwarf_file *file, const struct sections *sections)
+{
+	dwarf_file_begin(file, sections->file);
+	for (int section = 0; section < SECTIONS; section++)
+		dwarf_file_add(file, section_names[section], sections->content[section]);
+	return dwarf_file_finish(file);
+}
+
+static void open_reader(struct debug_info *info, struct reader *reader)
+{
+	if (open_sections(&reader->main, &info->main) && info->shared.file &&
+	    open_sections(&reader->shared, &info->shared))
+		dwarf_setalt(reader->main.dwarf, reader->shared.dwarf);
+	info->size += info->units.count * UNIT_OVERHEAD;
+}
+
+static void index_units(struct debug_info *info, Dwarf *dwarf)
+{
+	size_t header_size, count = 1;
 	/* By offset, since dwarf_get_units() stops at the first unit that it cannot read. */
 	for (Dwarf_Off offset = 0, next;
-	     dwarf_next_unit(info->main.dwarf, offset, &next, &header_size, NULL, NULL, NULL, NULL, NULL, NULL) == 0 &&
+	     dwarf_next_unit(dwarf, offset, &next, &header_size, NULL, NULL, NULL, NULL, NULL, NULL) == 0 &&
 	     next > offset;
-	     offset = next) {
-		struct unit unit = { 0 };
-		if (!dwarf_offdie(info->main.dwarf, offset + header_size, &unit.root) || dwarf_tag(&unit.root) <= 0)
-			info->faults.bad_units++;
-		else if (add_ranges(&info->ranges, &unit, &unit.root, info->units.count))
-			vector_push(&info->units, unit);
+	     offset = next, count++) {
+		Dwarf_Die root;
+		if (!dwarf_offdie(dwarf, offset + header_size, &root) || dwarf_tag(&root) <= 0)
+			info->faults |= FAULT_BAD_UNIT;
+		else if (add_code_ranges(&info->ranges, &root, 0, info->units.count))
+			vector_push(&info->units, (struct unit){ offset + header_size });
 	}
 	ranges_seal(&info->ranges);
+	info->size += count * UNIT_OVERHEAD;
+	info->reader_count = MIN(info->main.content[INFO].count / count / UNIT_SIZE_PER_READER + 1, MOST_READERS);
 }
 
 struct debug_info *debug_info_open(const struct binary *binary, const struct elf_file *file,
 				   const struct elf_file *debug)
 {
-	static const char *const sections[] = { ".debug_info",	   ".debug_abbrev",
-						".debug_str",	   ".debug_str_offsets",
-						".debug_line",	   ".debug_line_str",
-						".debug_rnglists", NULL };
 	struct debug_info *info = NEW(struct debug_info);
-	info->split = (struct split_dwarf){ binary, file };
-	info->split.addresses = debug_section(&info->main, debug, ".debug_addr");
-	info->split.ranges = debug_section(&info->main, debug, ".debug_ranges");
-	dwarf_file_begin(&info->main, debug);
-	dwarf_file_add(&info->main, ".debug_addr", info->split.addresses);
-	dwarf_file_add(&info->main, ".debug_ranges", info->split.ranges);
-	for (const char *const *name = sections; *name; name++)
-		dwarf_file_add(&info->main, *name, debug_section(&info->main, debug, *name));
-	if (!dwarf_file_finish(&info->main)) {
+	read_sections(info, &info->main, debug);
+	info->split = (struct split_dwarf){ binary, file, info->main.content[ADDR], info->main.content[RANGES] };
+	info->shared_file = find_shared_debug_file(binary, file, debug);
+	read_sections(info, &info->shared, info->shared_file);
+	open_reader(info, info->readers);
+	if (!info->readers->main.dwarf) {
 		debug_info_close(info);
 		return NULL;
 	}
-	info->shared_file = find_shared_debug_file(binary, file, debug);
-	if (info->shared_file && dwarf_file_open(&info->shared, info->shared_file, sections))
-		dwarf_setalt(info->main.dwarf, info->shared.dwarf);
-	else
-		info->faults.lacks_shared_file = elf_section_named(debug, ".gnu_debugaltlink");
-	index_units(info);
+	if (!info->readers->shared.dwarf && elf_section_named(debug, ".gnu_debugaltlink"))
+		info->faults |= FAULT_NO_SHARED_FILE;
+	index_units(info, info->readers->main.dwarf);
 	return info;
+}
+
+static void close_unit(struct open_unit *unit)
+{
+	if (!unit)
+		return;
+	scopes_free(&unit->scopes);
+	line_table_free(&unit->lines);
+	dwarf_file_close(&unit->split);
+	free(unit);
 }
 
 void debug_info_close(struct debug_info *info)
 {
 	if (!info)
 		return;
-	FOR_EACH (unit, &info->units) {
-		FOR_EACH (function, &unit->functions)
-			ranges_free(&function->inlined);
-		for (int reach = 0; reach < REACHES; reach++)
-			ranges_free(&unit->places[reach]);
-		vector_free(&unit->functions);
-		vector_free(&unit->scopes);
-		if (unit->split)
-			dwarf_file_close(unit->split);
-		free(unit->split);
-	}
+	FOR_EACH (unit, &info->units)
+		close_unit(unit->open);
 	vector_free(&info->units);
 	ranges_free(&info->ranges);
 	split_dwarf_free(&info->split);
-	dwarf_file_close(&info->main);
-	dwarf_file_close(&info->shared);
+	for (size_t i = 0; i < MOST_READERS; i++) {
+		dwarf_file_close(&info->readers[i].main);
+		dwarf_file_close(&info->readers[i].shared);
+	}
+	dwarf_file_close(&info->inflated);
 	elf_file_close(info->shared_file);
 	free(info);
 }
 
 size_t debug_info_size(const struct debug_info *info)
 {
-	/* libdw's own share of a unit is about a kilobyte. */
-	return info->main.inflated_size + info->shared.inflated_size + info->split.package_content.inflated_size +
-	       info->units.count * KIB(1) + info->unit_memory;
+	return info->size;
 }
 
-struct debug_faults debug_info_faults(const struct debug_info *info)
+unsigned debug_info_faults(const struct debug_info *info)
 {
 	return info->faults;
 }
 
-static bool is_block(int tag)
+static void open_split(struct debug_info *info, struct open_unit *unit)
 {
-	return tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block || tag == DW_TAG_try_block ||
-	       tag == DW_TAG_catch_block;
-}
-
-static enum reach reach_into(int tag)
-{
-	if (tag == DW_TAG_namespace || tag == DW_TAG_module)
-		return REACH_NAMESPACES;
-	bool is_type = tag == DW_TAG_structure_type || tag == DW_TAG_class_type || tag == DW_TAG_union_type ||
-		       tag == DW_TAG_enumeration_type;
-	return is_type || tag == DW_TAG_subprogram || is_block(tag) ? REACH_ALL : REACHES;
-}
-
-#define FOR_EACH_CHILD(die, parent, depth)                                                           \
-	for (int status_ = (depth) < DEEPEST_NESTING ? dwarf_child(parent, &die) : -1; status_ == 0; \
-	     status_ = dwarf_siblingof(&die, &die))
-
-static void find_functions(struct unit *unit, Dwarf_Die *parent, enum reach reach, int depth)
-{
-	Dwarf_Die die;
-	FOR_EACH_CHILD (die, parent, depth) {
-		int tag = dwarf_tag(&die);
-		if (tag == DW_TAG_subprogram && add_ranges(&unit->places[reach], unit, &die, unit->functions.count)) {
-			vector_push(&unit->functions, (struct function){ unit->scopes.count });
-			vector_push(&unit->scopes, (struct scope){ die, NO_SCOPE });
-		}
-		if (reach_into(tag) <= reach)
-			find_functions(unit, &die, reach, depth + 1);
+	LOCK_SCOPE(&info->mutex);
+	size_t before = info->split.package_content.inflated_size;
+	Dwarf_Die content;
+	if (open_split_unit(&info->split, &unit->root, &unit->split, &content)) {
+		unit->scopes.root = content;
+		dwarf_lowpc(&unit->root, &unit->scopes.split_base);
+	} else {
+		info->faults |= FAULT_NO_SPLIT_UNIT;
 	}
+	info->size += info->split.package_content.inflated_size - before + unit->split.inflated_size;
 }
 
-static void find_inlined(struct unit *unit, struct ranges *ranges, Dwarf_Die *parent, u32 caller, int depth)
+/* The reader's lock is held. */
+static struct open_unit *open_unit(struct debug_info *info, struct reader *reader, struct unit *unit)
 {
-	Dwarf_Die die;
-	FOR_EACH_CHILD (die, parent, depth) {
-		int tag = dwarf_tag(&die);
-		u32 scope = caller;
-		if (tag == DW_TAG_inlined_subroutine && add_ranges(ranges, unit, &die, unit->scopes.count)) {
-			vector_push(&unit->scopes, (struct scope){ die, caller });
-			scope = unit->scopes.count - 1;
-		}
-		if (is_block(tag))
-			find_inlined(unit, ranges, &die, scope, depth + 1);
-	}
-}
-
-static void open_unit(struct debug_info *info, struct unit *unit)
-{
+	if (unit->open)
+		return unit->open;
+	if (!reader->main.elf)
+		open_reader(info, reader);
+	struct open_unit *open = unit->open = NEW(struct open_unit);
 	u8 type = 0;
-	unit->content = unit->root;
-	dwarf_cu_info(unit->root.cu, NULL, &type, NULL, NULL, NULL, NULL, NULL);
-	if (type == DW_UT_skeleton) {
-		unit->split = NEW(struct dwarf_file);
-		if (open_split_unit(&info->split, &unit->root, unit->split, &unit->content)) {
-			dwarf_lowpc(&unit->root, &unit->split_base);
-		} else {
-			info->faults.missing_split_units++;
-			unit->content = unit->root;
-		}
-	}
-	info->unit_memory += KIB(16) + (unit->split ? unit->split->inflated_size : 0);
+	dwarf_offdie(reader->main.dwarf, unit->root, &open->root);
+	open->scopes.root = open->root;
+	dwarf_cu_info(open->root.cu, NULL, &type, NULL, NULL, NULL, NULL, NULL);
+	if (type == DW_UT_skeleton)
+		open_split(info, open);
+	return open;
 }
 
-static const struct ranges *places_within(struct debug_info *info, struct unit *unit, enum reach reach)
+static void count_size(struct debug_info *info, struct open_unit *unit)
 {
-	for (; unit->searched <= reach; unit->searched++) {
-		struct ranges *places = &unit->places[unit->searched];
-		if (!unit->searched)
-			open_unit(info, unit);
-		find_functions(unit, &unit->content, unit->searched, 0);
-		ranges_seal(places);
-		/* Their lines, which libdw keeps, take many times what this index does. */
-		info->unit_memory += places->all.count * KIB(4);
-	}
-	return &unit->places[reach];
-}
-
-/* The innermost, or NULL. */
-static struct scope *scope_at(struct debug_info *info, struct unit *unit, struct probe *probe)
-{
-	for (enum reach reach = 0; reach < REACHES; reach++) {
-		const struct ranges *places = places_within(info, unit, reach);
-		u32 range = range_at(places, probe);
-		if (range == NO_RANGE)
-			continue;
-		struct function *function = &unit->functions.items[range_source(places, range)];
-		if (!function->is_indexed) {
-			Dwarf_Die die = unit->scopes.items[function->scope].die;
-			find_inlined(unit, &function->inlined, &die, function->scope, 0);
-			ranges_seal(&function->inlined);
-			function->is_indexed = true;
-		}
-		range = range_at(&function->inlined, probe);
-		return &unit->scopes
-				.items[range == NO_RANGE ? function->scope : range_source(&function->inlined, range)];
-	}
-	return NULL;
-}
-
-static const char *keep(struct source_chain *source, const char *text)
-{
-	return text ? arena_string(&source->strings, text) : NULL;
-}
-
-static Dwarf_Addr address_of_line(Dwarf_Lines *lines, size_t index)
-{
-	Dwarf_Addr address = 0;
-	dwarf_lineaddr(dwarf_onesrcline(lines, index), &address);
-	return address;
-}
-
-static bool has_dropped_lines(struct unit *unit)
-{
-	Dwarf_Lines *lines;
-	size_t count;
-	return dwarf_getsrclines(&unit->root, &lines, &count) == 0 && count && address_of_line(lines, 0) <= 1;
-}
-
-static size_t count_lines_up_to(Dwarf_Lines *lines, size_t count, struct probe *probe)
-{
-	size_t low = 0;
-	for (size_t high = count; low < high;) {
-		size_t middle = (low + high) / 2;
-		if (probe_is_past(probe, address_of_line(lines, middle)))
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
-}
-
-static struct source_frame find_line(struct unit *unit, struct probe *probe, struct source_chain *source)
-{
-	Dwarf_Lines *lines;
-	size_t count;
-	if (!probe_is_past(probe, unit->dropped_end) || dwarf_getsrclines(&unit->root, &lines, &count) != 0)
-		return (struct source_frame){ 0 };
-	size_t low = count_lines_up_to(lines, count, probe);
-	Dwarf_Line *line = low ? dwarf_onesrcline(lines, low - 1) : NULL;
-	bool is_end = true;
-	int number = 0;
-	if (dwarf_lineendsequence(line, &is_end) != 0 || is_end || dwarf_lineno(line, &number) != 0)
-		return (struct source_frame){ 0 };
-	unsigned discriminator = 0;
-	dwarf_linediscriminator(line, &discriminator);
-	return (struct source_frame){ NULL, keep(source, dwarf_linesrc(line, NULL, NULL)), number, discriminator };
+	/* The first part is libdw's, for the unit's abbreviations. */
+	size_t size = KIB(16) + unit->scopes.all.capacity * 2 * sizeof(struct scope) + line_table_size(&unit->lines);
+	if (size != unit->size)
+		info->size += size - unit->size;
+	unit->size = size;
 }
 
 static Dwarf_Word number_of(Dwarf_Die *die, unsigned name, Dwarf_Word otherwise)
@@ -305,15 +218,66 @@ static Dwarf_Word number_of(Dwarf_Die *die, unsigned name, Dwarf_Word otherwise)
 	return dwarf_formudata(dwarf_attr(die, name, &(Dwarf_Attribute){ 0 }), &number) == 0 ? number : otherwise;
 }
 
-static struct source_frame call_site_of(struct unit *unit, Dwarf_Die *inlined, struct source_chain *source)
+/* These are not inflated until a line is wanted. */
+static const struct line_sections *line_sections_of(struct debug_info *info)
 {
-	Dwarf_Files *files;
-	Dwarf_Word index = number_of(inlined, DW_AT_call_file, UINT64_MAX);
-	if (dwarf_getsrcfiles(&unit->root, &files, NULL) != 0)
-		return (struct source_frame){ 0 };
-	return (struct source_frame){ .file = keep(source, dwarf_filesrc(files, index, NULL, NULL)),
-				      .line = number_of(inlined, DW_AT_call_line, 0),
-				      .discriminator = number_of(inlined, DW_AT_GNU_discriminator, 0) };
+	LOCK_SCOPE(&info->mutex);
+	const struct elf_file *file = info->main.file;
+	if (!info->has_line_sections)
+		info->line_sections = (struct line_sections){ elf_cursor(file, read_section(info, file, ".debug_line")),
+							      elf_cursor(file, info->main.content[STR]),
+							      elf_cursor(file, info->main.content[LINE_STR]) };
+	info->has_line_sections = true;
+	return &info->line_sections;
+}
+
+/* libdw decodes this attribute only if it has been given .debug_line. */
+static bool find_line_offset(const struct sections *sections, Dwarf_Die *root, u64 *offset)
+{
+	Dwarf_Attribute attribute;
+	u8 size;
+	if (!dwarf_attr(root, DW_AT_stmt_list, &attribute) ||
+	    dwarf_cu_info(root->cu, NULL, NULL, NULL, NULL, NULL, NULL, &size) != 0)
+		return false;
+	struct cursor in = elf_cursor(sections->file, sections->content[INFO]);
+	take_bytes(&in, attribute.valp - in.next);
+	*offset = take_number(&in, size);
+	return !in.overrun;
+}
+
+static struct line_table *lines_of(struct debug_info *info, struct open_unit *unit)
+{
+	if (unit->has_lines)
+		return &unit->lines;
+	unit->has_lines = true;
+	u64 offset;
+	const char *directory = dwarf_formstring(dwarf_attr(&unit->root, DW_AT_comp_dir, &(Dwarf_Attribute){ 0 }));
+	if (find_line_offset(&info->main, &unit->root, &offset) &&
+	    !line_table_read(&unit->lines, line_sections_of(info), offset, directory))
+		info->faults |= FAULT_BAD_UNIT;
+	return &unit->lines;
+}
+
+static const char *keep(struct source_chain *source, const char *text)
+{
+	return text ? arena_string(&source->strings, text) : NULL;
+}
+
+static struct source_frame find_line(struct line_table *lines, struct probe *probe, struct source_chain *source)
+{
+	const struct line_row *row = line_row_at(lines, probe);
+	return row ? (struct source_frame){ NULL, keep(source, line_file_path(lines, row->file)), row->line,
+					    row->discriminator } :
+		     (struct source_frame){ 0 };
+}
+
+static struct source_frame call_site_of(struct line_table *lines, Dwarf_Die *inlined, struct source_chain *source)
+{
+	return (struct source_frame){
+		.file = keep(source, line_file_path(lines, number_of(inlined, DW_AT_call_file, UINT64_MAX))),
+		.line = number_of(inlined, DW_AT_call_line, 0),
+		.discriminator = number_of(inlined, DW_AT_GNU_discriminator, 0)
+	};
 }
 
 static const char *name_of(Dwarf_Die *die)
@@ -331,53 +295,69 @@ static u32 first_line_of(struct scope *scope)
 	return scope && dwarf_decl_line(&scope->die, &line) == 0 ? line : 0;
 }
 
-void debug_info_find(struct debug_info *info, struct probe *probe, bool wants_lines, struct source_chain *source)
+static void list_levels(struct debug_info *info, struct open_unit *unit, struct probe *probe, unsigned details,
+			struct source_chain *source)
+{
+	struct line_table *lines = details & WITH_LINES ? lines_of(info, unit) : NULL;
+	struct scope *scope = details & WITH_INLINES ? scope_at(&unit->scopes, probe) : NULL;
+	struct source_frame frame = lines ? find_line(lines, probe, source) : (struct source_frame){ 0 };
+	for (; scope && scope->caller != NO_SCOPE; scope = &unit->scopes.all.items[scope->caller]) {
+		frame.first_line = details & WITH_FIRST_LINES ? first_line_of(scope) : 0;
+		frame.function = keep(source, name_of(&scope->die));
+		vector_push(&source->frames, frame);
+		frame = lines ? call_site_of(lines, &scope->die, source) : (struct source_frame){ 0 };
+	}
+	frame.first_line = details & WITH_FIRST_LINES ? first_line_of(scope) : 0;
+	vector_push(&source->frames, frame);
+}
+
+/* NULL if no unit has the address. */
+static struct unit *unit_at(struct debug_info *info, struct probe *probe, struct reader **reader)
 {
 	u32 range = range_at(&info->ranges, probe);
 	if (range == NO_RANGE)
-		return;
-	struct unit *unit = &info->units.items[range_source(&info->ranges, range)];
-	/* Only here can a dropped function's lines be, and only a full search finds how far they reach. */
-	if (wants_lines && !probe_is_past(probe, LARGEST_DROPPED) && has_dropped_lines(unit))
-		places_within(info, unit, REACH_ALL);
-	struct scope *scope = scope_at(info, unit, probe);
-	struct source_frame frame = wants_lines ? find_line(unit, probe, source) : (struct source_frame){ 0 };
+		return NULL;
+	u32 index = range_source(&info->ranges, range);
+	*reader = &info->readers[index % info->reader_count];
+	return &info->units.items[index];
+}
 
-	for (; scope && scope->caller != NO_SCOPE; scope = &unit->scopes.items[scope->caller]) {
-		frame.first_line = source->wants_first_lines ? first_line_of(scope) : 0;
-		frame.function = keep(source, name_of(&scope->die));
-		vector_push(&source->frames, frame);
-		frame = wants_lines ? call_site_of(unit, &scope->die, source) : (struct source_frame){ 0 };
-	}
-	frame.first_line = source->wants_first_lines ? first_line_of(scope) : 0;
-	vector_push(&source->frames, frame);
+bool debug_info_find(struct debug_info *info, struct probe *probe, unsigned details, struct source_chain *source)
+{
+	struct reader *reader;
+	struct unit *unit = unit_at(info, probe, &reader);
+	if (!unit)
+		return true;
+	if (!lock_if(&reader->mutex, !source->is_impatient))
+		return false;
+	struct open_unit *open = open_unit(info, reader, unit);
+	list_levels(info, open, probe, details, source);
+	count_size(info, open);
+	pthread_mutex_unlock(&reader->mutex);
+	return true;
 }
 
 u64 debug_info_prologue_end(struct debug_info *info, u64 start)
 {
-	enum { MOST_LINES = 64 };
-	u32 range = range_at(&info->ranges, &(struct probe){ start });
-	Dwarf_Lines *lines;
-	size_t count;
-	if (range == NO_RANGE ||
-	    dwarf_getsrclines(&info->units.items[range_source(&info->ranges, range)].root, &lines, &count) != 0)
+	struct reader *reader;
+	struct unit *unit = unit_at(info, &(struct probe){ start }, &reader);
+	if (!unit)
 		return 0;
-	size_t first = count_lines_up_to(lines, count, &(struct probe){ start - 1 });
-	bool is_end = false;
-	for (size_t i = first; i < MIN(count, first + MOST_LINES); i++)
-		if (dwarf_lineprologueend(dwarf_onesrcline(lines, i), &is_end) == 0 && is_end)
-			return address_of_line(lines, i);
-	return 0;
+	LOCK_SCOPE(&reader->mutex);
+	struct open_unit *open = open_unit(info, reader, unit);
+	u64 end = line_prologue_end(lines_of(info, open), start);
+	count_size(info, open);
+	return end;
 }
 
-const char *describe_faults(struct debug_faults faults)
+const char *describe_faults(unsigned faults)
 {
-	if (faults.bad_units)
+	if (faults & FAULT_BAD_UNIT)
 		return "some units of its debug information are damaged or of an unknown version, and have no lines";
-	if (faults.lacks_shared_file)
+	if (faults & FAULT_NO_SHARED_FILE)
 		return "the file that dwz made of its shared debug information was not found; install its debug "
 		       "package";
-	return faults.missing_split_units ? "some of its .dwo files were not found, so their inlined functions are "
-					    "missing; put its .dwp beside it" :
-					    NULL;
+	return faults & FAULT_NO_SPLIT_UNIT ? "some of its .dwo files were not found, so their inlined functions are "
+					      "missing; put its .dwp beside it" :
+					      NULL;
 }

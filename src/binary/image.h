@@ -25,10 +25,11 @@ struct image {
 	/* DWARF can take far more memory than the rest, so it is dropped when there is too much, and read again. */
 	pthread_mutex_t source_mutex;
 	struct debug_info *source;
+	unsigned source_users; /* threads that are reading it, with no lock */
 	bool has_no_source;
 	size_t source_size;
 	atomic_size_t last_use;
-	struct debug_faults faults;
+	unsigned faults;
 };
 
 /* Takes over `file`. NULL if that is NULL. The catalog owns the image. */
@@ -40,9 +41,8 @@ void put_image_name(struct buffer *out, const struct binary *binary, const struc
 bool image_follows_call(const struct image *image, u64 address);
 /* The file that has its DWARF, or NULL. */
 const struct elf_file *image_dwarf_file(struct image *image);
-void image_find_source(struct image *image, struct probe *probe, bool wants_lines, struct source_chain *source);
-/* Whether that would now have to wait for another thread. */
-bool image_is_busy(struct image *image);
+/* As debug_info_find(). */
+bool image_find_source(struct image *image, struct probe *probe, unsigned details, struct source_chain *source);
 /* The first address from `start` on that its source lines mark as the end of a prologue, if it is near; else 0. */
 u64 image_prologue_end(struct image *image, u64 start);
 struct unwind_rule image_find_rule(struct image *image, struct probe *probe, struct arena *arena);

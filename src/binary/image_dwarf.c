@@ -1,4 +1,4 @@
-/* The parts of an image that libdw reads, each behind its lock: source lines, and unwind rules. */
+/* The parts of an image that come from DWARF: source lines, and unwind rules. */
 #include "binary/image.h"
 
 #include <sys/resource.h>
@@ -28,7 +28,11 @@ static struct image *lock_idlest(struct store *store, const struct image *busy)
 	FOR_EACH (image, &store->images)
 		if (*image != busy && (*image)->last_use && (!idlest || (*image)->last_use < idlest->last_use))
 			idlest = *image;
-	return idlest && pthread_mutex_trylock(&idlest->source_mutex) == 0 ? idlest : NULL;
+	if (!idlest || !lock_if(&idlest->source_mutex, false))
+		return NULL;
+	if (idlest->source_users)
+		pthread_mutex_unlock(&MOVE(idlest)->source_mutex);
+	return idlest;
 }
 
 static void make_room(struct catalog *catalog, const struct image *busy)
@@ -44,26 +48,24 @@ static void make_room(struct catalog *catalog, const struct image *busy)
 	}
 }
 
-bool image_is_busy(struct image *image)
-{
-	return pthread_mutex_trylock(&image->source_mutex) != 0 || pthread_mutex_unlock(&image->source_mutex) != 0;
-}
-
-/* These two go around each use of `source`, with the image's lock held. */
-static bool open_source(struct image *image, const struct elf_file *debug)
+/* The image's lock is held, and is given up. Unless this gives NULL, end_use() must follow. */
+static struct debug_info *begin_use(struct image *image, const struct elf_file *debug)
 {
 	if (!image->source && !image->has_no_source)
 		image->source = debug_info_open(image->binary, image->file, debug);
-	image->has_no_source = !image->source;
-	return image->source;
+	struct debug_info *source = image->source;
+	image->has_no_source = !source;
+	image->source_users += source != NULL;
+	pthread_mutex_unlock(&image->source_mutex);
+	return source;
 }
 
-static void note_use_of_source(struct image *image)
+static void end_use(struct image *image)
 {
+	LOCK_SCOPE(&image->source_mutex);
 	struct catalog *catalog = image->binary->catalog;
-	struct debug_faults faults = debug_info_faults(image->source);
-	faults.missing_split_units = MAX(faults.missing_split_units, image->faults.missing_split_units);
-	image->faults = faults;
+	image->source_users--;
+	image->faults |= debug_info_faults(image->source);
 	image->last_use = ++store_of(catalog)->source_uses;
 	if (debug_info_size(image->source) != image->source_size) {
 		account_for_source(image);
@@ -71,26 +73,27 @@ static void note_use_of_source(struct image *image)
 	}
 }
 
-void image_find_source(struct image *image, struct probe *probe, bool wants_lines, struct source_chain *source)
+bool image_find_source(struct image *image, struct probe *probe, unsigned details, struct source_chain *source)
 {
 	const struct elf_file *debug = image_dwarf_file(image);
-	if (!debug)
-		return;
-	LOCK_SCOPE(&image->source_mutex);
-	if (!open_source(image, debug))
-		return;
-	debug_info_find(image->source, probe, wants_lines, source);
-	note_use_of_source(image);
+	if (debug && !lock_if(&image->source_mutex, !source->is_impatient))
+		return false;
+	struct debug_info *info = debug ? begin_use(image, debug) : NULL;
+	if (!info)
+		return true;
+	bool is_done = debug_info_find(info, probe, details, source);
+	end_use(image);
+	return is_done;
 }
 
 u64 image_prologue_end(struct image *image, u64 start)
 {
 	const struct elf_file *debug = image_dwarf_file(image);
-	LOCK_SCOPE(&image->source_mutex);
-	if (!debug || !open_source(image, debug))
+	struct debug_info *info = debug && lock_if(&image->source_mutex, true) ? begin_use(image, debug) : NULL;
+	if (!info)
 		return 0;
-	u64 end = debug_info_prologue_end(image->source, start);
-	note_use_of_source(image);
+	u64 end = debug_info_prologue_end(info, start);
+	end_use(image);
 	return end;
 }
 

@@ -3,15 +3,15 @@
 #include "binary/demangle.h"
 #include "binary/image.h"
 
-static u32 add_levels(struct frames *frames, u32 function, const struct source_chain *source, unsigned details)
+static u32 add_levels(struct frames *frames, u32 function, const struct source_chain *source)
 {
 	bool keeps_mangled = frame_at(frames, function)->binary->catalog->options.keep_mangled;
-	size_t count = details & WITH_INLINES ? source->frames.count : 1;
+	size_t count = source->frames.count;
 	AUTO(buffer_free) struct buffer label = { 0 };
 	u32 id = function;
 	for (size_t i = count; i-- > 0;) {
 		const struct source_frame *level = &source->frames.items[i];
-		bool is_inlined = i + 1 < count, has_line = details & WITH_LINES && level->file;
+		bool is_inlined = i + 1 < count, has_line = level->file;
 		label.size = 0;
 		if (is_inlined)
 			(keeps_mangled ? put_string : put_demangled)(&label,
@@ -23,15 +23,19 @@ static u32 add_levels(struct frames *frames, u32 function, const struct source_c
 	return id;
 }
 
-static u32 find_frame(struct sources *sources, const struct promise *place)
+/* False if it would have had to wait, and may not. */
+static bool keep_promise(struct sources *sources, struct promise *promise, bool waits)
 {
 	struct source_chain *source = &sources->found;
 	source->frames.count = 0;
+	source->is_impatient = !waits;
 	arena_recycle(&source->strings);
-	struct probe probe = probe_at(place->address);
-	image_find_source(place->image, &probe, place->details & WITH_LINES, source);
-	return source->frames.count ? add_levels(sources->resolver->frames, place->function, source, place->details) :
-				      place->function;
+	struct probe probe = probe_at(promise->address);
+	if (!image_find_source(promise->image, &probe, promise->details, source))
+		return false;
+	promise->frame = source->frames.count ? add_levels(sources->resolver->frames, promise->function, source) :
+						promise->function;
+	return true;
 }
 
 static u32 look_up(struct sources *sources, const struct window *window, struct call call, unsigned details, u64 key)
@@ -45,20 +49,27 @@ static u32 look_up(struct sources *sources, const struct window *window, struct 
 	if (!image || window->directory->has_no_source)
 		return function;
 	struct promise place = { key, image, probe.address, function, details };
-	if (!image_is_busy(image))
-		return find_frame(sources, &place);
+	if (keep_promise(sources, &place, false))
+		return place.frame;
 	vector_push(&sources->promises, place);
 	return PROMISED | (sources->promises.count - 1);
 }
 
+static bool keep_old_promise(struct sources *sources, struct promise *promise, bool waits)
+{
+	if (!promise->frame && keep_promise(sources, promise, waits))
+		*map_at(&sources->frames, promise->key) = promise->frame;
+	return promise->frame;
+}
+
 void keep_promises(struct sources *sources, bool waits)
 {
-	for (; sources->kept_promises < sources->promises.count; sources->kept_promises++) {
-		struct promise *promise = &sources->promises.items[sources->kept_promises];
-		if (!waits && image_is_busy(promise->image))
-			return;
-		*map_at(&sources->frames, promise->key) = promise->frame = find_frame(sources, promise);
-	}
+	/* While one part of the DWARF is busy, others may be free. */
+	for (size_t i = sources->kept_promises; waits && i < sources->promises.count; i++)
+		keep_old_promise(sources, &sources->promises.items[i], false);
+	while (sources->kept_promises < sources->promises.count &&
+	       keep_old_promise(sources, &sources->promises.items[sources->kept_promises], waits))
+		sources->kept_promises++;
 }
 
 u32 frame_or_promise(struct sources *sources, const struct view *view, struct call call, unsigned details)

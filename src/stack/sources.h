@@ -4,8 +4,6 @@
 #include "binary/debug_info.h"
 #include "stack/resolver.h"
 
-enum source_detail { WITH_LINES = 1, WITH_INLINES = 2 };
-
 /* One worker's. Starts zeroed but for `resolver`. */
 struct sources {
 	struct resolver *resolver;

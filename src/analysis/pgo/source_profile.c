@@ -62,7 +62,8 @@ static struct source_node *count_at(struct builder *builder, const struct outlin
 		builder->probe = probe_at(address);
 		builder->chain.frames.count = 0;
 		arena_recycle(&builder->chain.strings);
-		image_find_source(builder->outline->target->image, &builder->probe, true, &builder->chain);
+		image_find_source(builder->outline->target->image, &builder->probe,
+				  WITH_LINES | WITH_INLINES | WITH_FIRST_LINES, &builder->chain);
 	}
 	size_t depth = builder->chain.frames.count;
 	struct source_node *node = depth && builder->chain.frames.items->file ? function_node(builder, function) : NULL;
@@ -164,7 +165,7 @@ struct error *build_source_profile(struct outline *outline, bool are_plain_sampl
 				 target->path);
 	if (outline->bolt_map.functions.count)
 		return error_new("%s: BOLT has rewritten it; profile the compiler's own output instead", target->path);
-	struct builder builder = { outline, profile, .chain.wants_first_lines = true };
+	struct builder builder = { outline, profile };
 	count_runs(&builder, are_plain_samples);
 	if (!are_plain_samples)
 		count_calls(&builder);
