@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 from pages import document_at
-from tools import PERF_612, compile_program, counts, dump, folded, perfsift, record, require, run, save
+from tools import PERF_612, PERFSIFT, compile_program, counts, dump, folded, perfsift, record, require, run, save
 from writer import Recording
 
 GO = Path("/usr/lib/go-1.19/bin/go")
@@ -168,3 +168,16 @@ def test_names_stay_text():
     assert not any(value.startswith("=") or "\x1b" in value for row in table for value in row.values())
     save(text("pprof"), "out")
     assert set(pprof_self("0")) == {name.replace("\x1b", "\\x1b") for name in valid}
+
+
+@pytest.mark.parametrize(
+    "words", ["export --format csv", "export --format firefox", "flame -o -", "export --format jsonl perf.data"]
+)
+def test_samples_past_the_memory_limit_wait_on_disk(words):
+    recording = Recording()
+    for number in range(90000):
+        recording.sample(0x1000 + number, pid=100 + number % 7, period=number)
+    command = [*words.split(), recording.save()]
+    assert perfsift(*command, "--memory-limit", "1").stdout == run(PERFSIFT, *command).stdout
+    failure = run(PERFSIFT, *command, "--memory-limit", "1", status=1, env=os.environ | {"TMPDIR": "nowhere"})
+    assert "cannot keep its samples in a temporary file" in failure.err and not failure.out

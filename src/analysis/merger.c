@@ -98,12 +98,10 @@ static void add_stacks(struct merger *merger, struct renumbering *numbers, size_
 static void add_run(struct merger *merger, struct renumbering *numbers, const struct sample_run *run)
 {
 	add_stacks(merger, numbers, run->first_stack + run->first_new, run->first_stack + run->end_of_new);
-	FOR_EACH (sample, run) {
-		vector_push(&merger->tally.samples, *sample);
-		vector_last(&merger->tally.samples)->stack =
-			numbers->stacks.items[run->first_stack + sample->stack] - 1;
-	}
-	if (run->count)
+	read_run(numbers->part, run, &merger->tally.samples);
+	FOR_EACH (sample, &merger->tally.samples)
+		sample->stack = numbers->stacks.items[run->first_stack + sample->stack] - 1;
+	if (run->sample_count)
 		tally_end_run(&merger->tally, merger->tally.sample_runs.count);
 }
 

@@ -2,6 +2,8 @@
 #include "analysis/sched/wall.h"
 #include "analysis/tally.h"
 
+#include <errno.h>
+
 struct request {
 	struct profile *profile;
 	unsigned details;
@@ -58,7 +60,26 @@ struct error *build_profile(struct session *session, unsigned details, struct pr
 	profile->lost_samples = reader_lost_samples(&session->reader);
 	if (!profile->has_durations)
 		explain_missing_samples(session, findings);
-	return NULL;
+	return check_spool(profile);
+}
+
+struct error *check_spool(const struct profile *profile)
+{
+	errno = profile->spool.failure;
+	return errno ? error_new("%s: cannot keep its samples in a temporary file: %m; TMPDIR says where",
+				 profile->name) :
+		       NULL;
+}
+
+void read_run(const struct profile *profile, const struct sample_run *run, sample_vector *samples)
+{
+	size_t size = run->sample_count * sizeof(*samples->items);
+	vector_reserve(samples, run->sample_count);
+	samples->count = run->sample_count;
+	if (run->held)
+		memcpy(samples->items, run->held, size);
+	else if (size && !spool_read(&profile->spool, run->spooled_at, samples->items, size))
+		give_up("a temporary file could not be read back");
 }
 
 size_t choose_event(const struct profile *profile, struct findings *findings)
@@ -81,6 +102,7 @@ void profile_free(struct profile *profile)
 {
 	vector_free(&profile->stacks);
 	vector_free(&profile->sample_runs);
+	spool_free(&profile->spool);
 	interner_free(&profile->contexts);
 	FOR_EACH (event, &profile->events)
 		map_free(&event->places);

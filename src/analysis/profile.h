@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/findings.h"
+#include "base/spool.h"
 #include "stack/worker.h"
 
 /* What keeps samples apart, besides their event and their function. */
@@ -19,7 +20,8 @@ enum detail {
 	/* These count how long threads spent, in place of the recording's events. Not with WITH_PLACES. */
 	OF_OFF_CPU_TIME = 512,
 	OF_WALL_TIME = 1024,
-	/* A stack has only the innermost of the frames at one address, whose `caller` leads to the others. */
+	/* A stack has only the innermost of the frames at one address, whose `caller` leads to the others. Its `self`
+	   may lack its line. */
 	WITH_FOLDED_INLINES = 2048,
 };
 
@@ -48,10 +50,14 @@ struct kept_sample {
 	i32 cpu;
 };
 
+typedef VECTOR(struct kept_sample) sample_vector;
+
 /* One batch of the recording. */
 struct sample_run {
-	const struct kept_sample *items; /* WITH_SAMPLES */
-	size_t count;
+	const struct kept_sample *held; /* WITH_SAMPLES, unless they are in the profile's spool: see read_run() */
+	u64 spooled_at;
+	size_t sample_count;
+	u64 first_time, last_time; /* of those samples, or of what they last for */
 	u32 first_stack; /* what their `stack` counts from */
 	u32 first_new, end_of_new; /* counted likewise: the stacks that its worker had not met before */
 };
@@ -77,6 +83,9 @@ struct profile {
 	u64 lost_samples;
 	stack_vector stacks; /* equal ones may appear several times */
 	VECTOR(struct sample_run) sample_runs; /* WITH_ORDER */
+	size_t memory_limit; /* for their samples; 0 for the default */
+	atomic_size_t kept_size;
+	struct spool spool; /* the samples past that limit */
 	struct interner contexts;
 	VECTOR(struct event_total) events;
 	/* The last name of each thread, if BY_PID or BY_TID. */
@@ -88,12 +97,17 @@ struct profile {
 	struct frames *own_frames; /* if they are no session's */
 };
 
-/* Runs the session to its end. `profile` starts zeroed but for `labels`, and points into the session. */
+/* Runs the session to its end. `profile` starts zeroed but for `labels` and `memory_limit`, and points into the
+ * session. */
 struct error *build_profile(struct session *session, unsigned details, struct profile *profile,
 			    struct findings *findings);
 /* Events are never summed, so the first that has samples is taken. */
 size_t choose_event(const struct profile *profile, struct findings *findings);
 void profile_free(struct profile *profile);
+/* Fails if samples could not be spooled. */
+struct error *check_spool(const struct profile *profile);
+/* Replaces `samples` with the run's. */
+void read_run(const struct profile *profile, const struct sample_run *run, sample_vector *samples);
 
 static inline const struct context *context_of(const struct profile *profile, const struct stack *stack)
 {

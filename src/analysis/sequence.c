@@ -111,3 +111,20 @@ void sequence_free(struct sequence *sequence)
 	vector_free(&sequence->frame_functions);
 	vector_free(&sequence->context_functions);
 }
+
+bool replay_next(struct replay *replay)
+{
+	const struct profile *profile = replay->sequence->profile;
+	if (replay->next_run == profile->sample_runs.count)
+		return false;
+	const struct sample_run *run = &profile->sample_runs.items[replay->next_run++];
+	read_run(profile, run, &replay->samples);
+	FOR_EACH (sample, &replay->samples)
+		sample->stack = replay->sequence->places.items[run->first_stack + sample->stack];
+	return true;
+}
+
+void replay_free(struct replay *replay)
+{
+	vector_free(&replay->samples);
+}

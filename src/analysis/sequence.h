@@ -40,10 +40,21 @@ struct sequence {
 void build_sequence(struct sequence *sequence);
 void sequence_free(struct sequence *sequence);
 
-static inline u32 stack_of_sample(const struct sequence *sequence, const struct sample_run *run,
-				  const struct kept_sample *sample)
+/* Goes through the kept samples, a run at a time. Starts zeroed but for the first. */
+struct replay {
+	const struct sequence *sequence;
+	size_t next_run;
+	sample_vector samples; /* their stacks are the sequence's */
+};
+
+/* False at the end. */
+bool replay_next(struct replay *replay);
+void replay_free(struct replay *replay);
+
+/* For a loop over the stacks, whose frames lie all over memory. */
+static inline void prefetch_stack_after(const struct sequence *sequence, const struct stack *stack)
 {
-	return sequence->places.items[run->first_stack + sample->stack];
+	__builtin_prefetch(stack[MIN(8, vector_last(&sequence->stacks) - stack)].frames);
 }
 
 static inline const char *title_of(const struct sequence *sequence, u32 frame)

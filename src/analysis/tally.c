@@ -1,6 +1,7 @@
 #include "analysis/tally.h"
 
 enum { LONGEST_RUN = 128 };
+#define MOST_HELD MIB(128)
 
 u32 tally_context(struct tally *tally, struct context context)
 {
@@ -100,10 +101,10 @@ static struct words words_of_stack(struct tally *tally, struct worker *worker, s
 				      source_details(tally) | worker_inlines(worker, calls->items[i]));
 	struct call own = sampled_call(worker->record);
 	/* Samples count toward the function that the linker knows, and not toward what was inlined in it. */
-	u32 self = stack_word(worker, own, source_details(tally));
+	u32 self = stack_word(worker, own, tally->details & WITH_FOLDED_INLINES ? 0 : source_details(tally));
 	/* perf can be told to leave the kernel's or the user's part out of stacks. */
 	if (calls->items[0].mode != own.mode && own.address)
-		*--words = self;
+		*--words = stack_word(worker, own, source_details(tally));
 	*--words = self;
 	*--words = recent->context;
 	return (struct words){ words, end - words };
@@ -186,13 +187,34 @@ struct words tally_words_of(struct tally *tally, struct worker *worker)
 	return (struct words){ tally->alone, COUNT_OF(tally->alone) };
 }
 
+static void keep_samples(struct tally *tally, struct sample_run *run)
+{
+	struct profile *profile = tally->profile;
+	size_t size = run->sample_count * sizeof(*tally->samples.items);
+	run->first_time = UINT64_MAX;
+	FOR_EACH (sample, &tally->samples) {
+		run->first_time = MIN(run->first_time, sample->time);
+		run->last_time = MAX(run->last_time,
+				     profile->has_durations ? range_end(sample->time, sample->period) : sample->time);
+	}
+	if (atomic_fetch_add(&profile->kept_size, size) < (profile->memory_limit ? profile->memory_limit : MOST_HELD)) {
+		run->held = arena_copy(&tally->stacks.arena, tally->samples.items, size);
+		return;
+	}
+	LOCK_SCOPE(&profile->mutex);
+	run->spooled_at = spool_size(&profile->spool);
+	spool_add(&profile->spool, tally->samples.items, size);
+}
+
 void tally_end_run(struct tally *tally, size_t number)
 {
-	size_t count = tally->samples.count;
 	vector_extend_to(&tally->sample_runs, number + 1);
-	tally->sample_runs.items[number] = (struct sample_run){ arena_copy(&tally->stacks.arena, tally->samples.items,
-									   count * sizeof(*tally->samples.items)),
-								count, 0, tally->stacks_in_runs, tally->weights.count };
+	struct sample_run *run = &tally->sample_runs.items[number];
+	*run = (struct sample_run){ .sample_count = tally->samples.count,
+				    .first_new = tally->stacks_in_runs,
+				    .end_of_new = tally->weights.count };
+	if (run->sample_count)
+		keep_samples(tally, run);
 	tally->stacks_in_runs = tally->weights.count;
 	tally->samples.count = 0;
 }
@@ -274,7 +296,7 @@ static void merge_order(struct profile *profile, struct tally *tally)
 	vector_extend_to(&profile->sample_runs, tally->sample_runs.count);
 	FOR_EACH (run, &tally->sample_runs) {
 		run->first_stack = profile->stacks.count;
-		if (run->items)
+		if (run->sample_count || run->end_of_new)
 			profile->sample_runs.items[run - tally->sample_runs.items] = *run;
 	}
 }

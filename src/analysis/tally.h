@@ -41,7 +41,7 @@ struct tally {
 
 	VECTOR(struct interned) queued; /* the stacks of a batch's samples, which are looked up together */
 	u32_vector queued_words;
-	VECTOR(struct kept_sample) samples; /* of the current run */
+	sample_vector samples; /* of the current run */
 	VECTOR(struct sample_run) sample_runs;
 	size_t stacks_in_runs;
 };

@@ -4,12 +4,16 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+void give_up(const char *reason)
+{
+	fprintf(stderr, "perfsift: %s\n", reason);
+	_exit(1);
+}
+
 static void *or_exit(void *memory)
 {
-	if (!memory) {
-		fputs("perfsift: out of memory\n", stderr);
-		_exit(1);
-	}
+	if (!memory)
+		give_up("out of memory");
 	return memory;
 }
 

@@ -18,3 +18,6 @@ char *format_string_v(const char *format, va_list arguments) __attribute__((retu
 
 #define NEW(type) ((type *)allocate(1, sizeof(type)))
 #define NEW_ARRAY(type, count) ((type *)allocate(count, sizeof(type)))
+
+/* Ends the process, when memory or what stands in for it has failed. */
+_Noreturn void give_up(const char *reason);

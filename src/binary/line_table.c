@@ -207,6 +207,8 @@ ALWAYS_INLINE void run_standard(struct machine *machine, const struct header *he
 static bool run_program(struct line_table *table, const struct header *header, struct cursor in)
 {
 	struct machine machine = { table };
+	/* Few programs give more rows than this, and memory that is not touched costs nothing. */
+	vector_reserve(&table->rows, cursor_left(&in) / 6);
 	vector_push(&table->first_rows, 0);
 	begin_sequence(&machine);
 	while (cursor_left(&in)) {
@@ -247,7 +249,7 @@ void line_table_free(struct line_table *table)
 
 size_t line_table_size(const struct line_table *table)
 {
-	return table->rows.capacity * sizeof(struct line_row) + table->files.capacity * sizeof(struct line_file);
+	return table->rows.count * sizeof(struct line_row) + table->files.capacity * sizeof(struct line_file);
 }
 
 struct place {

@@ -172,7 +172,8 @@ static struct error *merge_input(struct invocation *invocation, const char *path
 		return merge_folded(merger, path, &invocation->findings);
 	}
 	TRY(open_next_recording(invocation, path));
-	AUTO(profile_free) struct profile part = { merger->tally.profile->labels };
+	AUTO(profile_free)
+	struct profile part = { merger->tally.profile->labels, .memory_limit = merger->tally.profile->memory_limit };
 	TRY(build_profile(invocation->session, merger->tally.details, &part, &invocation->findings));
 	merger_add(merger, &part);
 	return NULL;
@@ -182,6 +183,7 @@ struct error *read_profile(struct invocation *invocation, unsigned details, stru
 {
 	const string_vector *inputs = &invocation->inputs;
 	details |= invocation->time_details;
+	profile->memory_limit = invocation->options.search.memory_limit;
 	if (!invocation->needs_merging) {
 		if (!invocation->session)
 			TRY(open_next_recording(invocation, *inputs->items));
@@ -191,7 +193,8 @@ struct error *read_profile(struct invocation *invocation, unsigned details, stru
 		inputs->count > 1 ? arena_format(&invocation->arena, "%zu recordings", inputs->count) : *inputs->items;
 	AUTO(merger_finish) struct merger merger;
 	merger_start(&merger, profile, details & ~WITH_PLACES);
-	return use_each(invocation, merge_input, &merger);
+	TRY(use_each(invocation, merge_input, &merger));
+	return check_spool(profile);
 }
 
 void close_inputs(struct invocation *invocation)

@@ -193,7 +193,9 @@ static const struct flag names[] = {
 	  "show inlined functions in all stacks (the default, but in timelines and in call chains in script)",
 	  set_inlining, 0, INLINE_ALL },
 	{ "no-inline", 0, NULL, "show them in none", set_inlining, 0, INLINE_NONE },
-	{ "memory-limit", 0, "MB", "drop idle debug information past this (default: a quarter of the memory)",
+	{ "memory-limit", 0, "MB",
+	  "past this, drop idle debug information (default: a quarter of the memory), and keep samples on disk "
+	  "(default: 128)",
 	  parse_memory_limit },
 	{ "max-stack", 0, "N", "keep only the innermost N frames of each stack", parse_max_stack },
 };

@@ -5,7 +5,7 @@
 #include "output/export/formats.h"
 
 struct timed {
-	const struct kept_sample *kept;
+	u64 time, period;
 	u32 stack; /* the sequence's */
 };
 
@@ -32,9 +32,10 @@ static void sort_into_threads(struct writer *writer)
 	const struct sequence *sequence = writer->export->sequence;
 	AUTO(interner_free) struct interner keys = { 0 };
 	AUTO_FREE u32 *numbers = NEW_ARRAY(u32, sequence->profile->contexts.entries.count);
-	FOR_EACH (run, &sequence->profile->sample_runs) {
-		FOR_EACH (sample, run) {
-			u32 stack = stack_of_sample(sequence, run, sample);
+	AUTO(replay_free) struct replay replay = { sequence };
+	while (replay_next(&replay)) {
+		FOR_EACH (sample, &replay.samples) {
+			u32 stack = sample->stack;
 			const struct context *context = context_of(sequence->profile, &sequence->stacks.items[stack]);
 			if (context->event != writer->export->event->index)
 				continue;
@@ -45,7 +46,7 @@ static void sort_into_threads(struct writer *writer)
 			}
 			struct thread *thread = &writer->threads.items[*number - 1];
 			thread->context = context;
-			vector_push(&thread->samples, (struct timed){ sample, stack });
+			vector_push(&thread->samples, (struct timed){ sample->time, sample->period, stack });
 			writer->start = MIN(writer->start, sample->time);
 		}
 	}
@@ -118,7 +119,7 @@ static void put_weights(struct writer *writer, const struct thread *thread)
 	put_string(writer->out, ",\"weightType\":\"tracing-ms\",\"weight\":[");
 	FOR_EACH (sample, &thread->samples) {
 		put_bytes(writer->out, ",", sample != thread->samples.items);
-		put_exact_milliseconds(writer->out, sample->kept->period);
+		put_exact_milliseconds(writer->out, sample->period);
 	}
 	put_char(writer->out, ']');
 }
@@ -133,7 +134,7 @@ static void put_samples(struct writer *writer, const struct thread *thread)
 	put_string(writer->out, ",\"time\":[");
 	FOR_EACH (sample, &thread->samples) {
 		put_bytes(writer->out, ",", sample != thread->samples.items);
-		put_exact_milliseconds(writer->out, sample->kept->time - writer->start);
+		put_exact_milliseconds(writer->out, sample->time - writer->start);
 	}
 	put_char(writer->out, ']');
 }

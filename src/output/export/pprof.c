@@ -222,7 +222,7 @@ void write_pprof(const struct export *export)
 	string_number(&writer, "", "");
 	write_sample_types(&writer);
 	FOR_EACH (stack, &export->sequence->stacks) {
-		__builtin_prefetch(stack[MIN(8, vector_last(&export->sequence->stacks) - stack)].frames);
+		prefetch_stack_after(export->sequence, stack);
 		write_sample(&writer, stack);
 	}
 	for (u32 i = 0; i < writer.locations.ids.count; i++)

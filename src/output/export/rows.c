@@ -83,16 +83,17 @@ static void write_rows(const struct export *export, const struct layout *layout)
 		u32 number;
 		struct buffer text;
 	} *kept = NEW_ARRAY(__typeof__(*kept), KEPT);
-	FOR_EACH (run, &sequence->profile->sample_runs) {
-		for (size_t i = 0; i < run->count && compressor_flush(export->compressor); i++) {
-			u32 number = stack_of_sample(sequence, run, &run->items[i]);
+	AUTO(replay_free) struct replay replay = { sequence };
+	while (replay_next(&replay)) {
+		for (size_t i = 0; i < replay.samples.count && compressor_flush(export->compressor); i++) {
+			u32 number = replay.samples.items[i].stack;
 			struct buffer *text = &kept[number % KEPT].text;
 			if (!text->size || kept[number % KEPT].number != number) {
 				kept[number % KEPT].number = number;
 				text->size = 0;
 				layout->put_rest(text, sequence, &sequence->stacks.items[number]);
 			}
-			put_own(out, layout, &run->items[i]);
+			put_own(out, layout, &replay.samples.items[i]);
 			put_bytes(out, text->bytes, text->size);
 		}
 	}

@@ -3,8 +3,6 @@
 #include "output/document.h"
 #include "output/flame/flame.h"
 
-enum { TIME_SLICES = 200 };
-
 static const u8 markup[] = {
 #include "flame.html.inc"
 };
@@ -20,6 +18,7 @@ static void put_nodes(struct buffer *out, struct stack_table *table)
 	put_string(out, "\"stacks\":[");
 	struct numbering contexts = { 0 };
 	FOR_EACH (stack, &table->sequence->stacks) {
+		prefetch_stack_after(table->sequence, stack);
 		put_item(out, node_of_stack(table, stack));
 		put_item(out, number_for(&contexts, stack->context));
 	}
@@ -45,13 +44,24 @@ static void find_times(const struct profile *profile, u64 *first, u64 *last)
 	*first = UINT64_MAX;
 	*last = 0;
 	FOR_EACH (run, &profile->sample_runs) {
-		FOR_EACH (sample, run) {
-			*first = MIN(*first, sample->time);
-			*last = MAX(*last,
-				    profile->has_durations ? range_end(sample->time, sample->period) : sample->time);
-		}
+		*first = run->sample_count ? MIN(*first, run->first_time) : *first;
+		*last = MAX(*last, run->last_time);
 	}
 	*first = MIN(*first, *last);
+}
+
+/* A stack has an entry in each slice that it was seen in, and too many of those make a page slow to open. */
+static unsigned choose_slice_count(const struct sequence *sequence)
+{
+	enum { MOST_SLICES = 200, FEWEST_SLICES = 12, MOST_REPEATS = 2000000 };
+	for (unsigned count = MOST_SLICES; count > FEWEST_SLICES; count /= 2) {
+		u64 repeats = 0;
+		FOR_EACH (stack, &sequence->stacks)
+			repeats += MIN(stack->weight.samples, count) - (stack->weight.samples != 0);
+		if (repeats <= MOST_REPEATS)
+			return count;
+	}
+	return FEWEST_SLICES;
 }
 
 /* One slice of time: its number, and then each stack with its samples and their period. */
@@ -113,16 +123,16 @@ static void advance_to(struct slicer *slicer, u64 number)
 	}
 }
 
-static void slice_sample(struct slicer *slicer, const struct kept_sample *sample, u32 stack, bool has_duration)
+static void slice_sample(struct slicer *slicer, const struct kept_sample *sample, bool has_duration)
 {
 	u64 number = slicer->slice.number, time = sample->time - slicer->first, period = sample->period;
 	if (time - number * slicer->length >= slicer->length)
 		advance_to(slicer, number = time / slicer->length);
 	if (has_duration && period > (number + 1) * slicer->length - time) {
-		vector_push(&slicer->overhangs, (struct overhang){ sample->time + period, stack });
+		vector_push(&slicer->overhangs, (struct overhang){ sample->time + period, sample->stack });
 		period = (number + 1) * slicer->length - time;
 	}
-	add_to_slice(slicer->out, &slicer->slice, number, stack, (struct weight){ 1, period });
+	add_to_slice(slicer->out, &slicer->slice, number, sample->stack, (struct weight){ 1, period });
 }
 
 /* A profile without times is one slice. */
@@ -130,15 +140,16 @@ static void put_slices(struct buffer *out, const struct sequence *sequence)
 {
 	const struct profile *profile = sequence->profile;
 	struct slicer slicer = { out };
+	unsigned count = profile->has_times ? choose_slice_count(sequence) : 1;
 	u64 last;
 	find_times(profile, &slicer.first, &last);
-	slicer.length = (last - slicer.first) / TIME_SLICES + 1;
-	put_format(out, "\"sliceCount\":%d,\"sliceLength\":%" PRIu64 ",\"slices\":[",
-		   profile->has_times ? TIME_SLICES : 1, slicer.length);
-	FOR_EACH (run, &profile->sample_runs)
-		FOR_EACH (sample, run)
-			slice_sample(&slicer, sample, stack_of_sample(sequence, run, sample), profile->has_durations);
-	advance_to(&slicer, TIME_SLICES - 1);
+	slicer.length = (last - slicer.first) / count + 1;
+	put_format(out, "\"sliceCount\":%u,\"sliceLength\":%" PRIu64 ",\"slices\":[", count, slicer.length);
+	AUTO(replay_free) struct replay replay = { sequence };
+	while (replay_next(&replay))
+		FOR_EACH (sample, &replay.samples)
+			slice_sample(&slicer, sample, profile->has_durations);
+	advance_to(&slicer, count - 1);
 	for (u32 stack = 0; !profile->has_times && stack < sequence->stacks.count; stack++)
 		add_to_slice(out, &slicer.slice, 0, stack, sequence->stacks.items[stack].weight);
 	put_slice(out, &slicer.slice);
