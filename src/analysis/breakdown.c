@@ -96,22 +96,39 @@ u32 name_of_event(struct namer *namer)
 	return name_of_text(namer, MOST_BREAKDOWN_KEYS, namer->worker->record->event->name);
 }
 
+static const u32 *names_of(const struct breakdown *breakdown, u64 group)
+{
+	return &breakdown->names.items[group * (1 + breakdown->keys.count)];
+}
+
 u32 group_of(struct breakdown *breakdown, const u32 *names)
 {
-	u32 group = intern(&breakdown->groups, names, (1 + breakdown->keys.count) * sizeof(u32));
-	vector_extend_to(&breakdown->weights, (size_t)group + 1);
-	return group;
+	size_t count = 1 + breakdown->keys.count, newest = 0;
+	for (size_t i = 0; i < count; i++)
+		newest = MAX(newest, names[i]);
+	vector_extend_to(&breakdown->first_groups, newest + 1);
+	u32 *group = &breakdown->first_groups.items[newest];
+	if (*group && memcmp(names_of(breakdown, *group - 1), names, count * sizeof(u32)) != 0) {
+		size_t index = intern(&breakdown->other_names, names, count * sizeof(u32));
+		vector_extend_to(&breakdown->other_groups, index + 1);
+		group = &breakdown->other_groups.items[index];
+	}
+	if (!*group) {
+		for (size_t i = 0; i < count; i++)
+			vector_push(&breakdown->names, names[i]);
+		vector_push(&breakdown->weights, (struct weight){ 0 });
+		*group = breakdown->weights.count;
+	}
+	return *group - 1;
 }
 
 void breakdown_free(struct breakdown *breakdown)
 {
-	interner_free(&breakdown->groups);
+	vector_free(&breakdown->names);
+	vector_free(&breakdown->first_groups);
+	interner_free(&breakdown->other_names);
+	vector_free(&breakdown->other_groups);
 	vector_free(&breakdown->weights);
-}
-
-static const u32 *names_of(const struct breakdown *breakdown, u64 group)
-{
-	return interned_bytes(&breakdown->groups, group);
 }
 
 static void begin_sheet(const struct breakdown *breakdown, const struct tabulation *how, struct sheet *sheet,

@@ -61,8 +61,12 @@ static inline const char *name_numbered(const struct namer *namer, u32 number)
 /* Starts zeroed but for `keys`. */
 struct breakdown {
 	struct chosen_keys keys;
-	struct interner groups; /* the name of an event, and one for each key */
+	u32_vector names; /* for each group, that of an event, and one for each key */
 	weight_vector weights; /* by group */
+	/* Most groups are the only one whose newest name is a certain address, and are found with no search. */
+	u32_vector first_groups; /* by that name; plus 1 */
+	struct interner other_names;
+	u32_vector other_groups; /* plus 1 */
 };
 
 /* The number of the group that has these names. */

@@ -53,7 +53,6 @@ void put_format(struct buffer *out, const char *format, ...) PRINTF(2);
 void put_decimal_padded(struct buffer *out, u64 value, int width, char fill);
 void put_signed_padded(struct buffer *out, i64 value, int width);
 void put_hex_padded(struct buffer *out, u64 value, int width, char fill);
-/* The whole seconds fill `width`, and six or nine decimals follow. */
 void put_hex_bytes(struct buffer *out, const u8 *bytes, size_t size);
 
 static inline void put_decimal(struct buffer *out, u64 value)
@@ -61,14 +60,21 @@ static inline void put_decimal(struct buffer *out, u64 value)
 	put_decimal_padded(out, value, 0, ' ');
 }
 
-/* Writes count / unit, where the unit is ten to the power of `decimals`. The whole part is padded to `width`. */
-static inline void put_fixed_point(struct buffer *out, u64 count, u64 unit, int decimals, int width)
+/* Writes count / unit, where the unit is ten to the power of `decimals`, at most 9. The whole part is padded to
+ * `width`. */
+ALWAYS_INLINE void put_fixed_point(struct buffer *out, u64 count, u64 unit, int decimals, int width)
 {
 	put_decimal_padded(out, count / unit, width, ' ');
-	put_char(out, '.');
-	put_decimal_padded(out, count % unit, decimals, '0');
+	char *point = buffer_room(out, 1 + decimals);
+	*point = '.';
+	u32 rest = (u32)(count % unit);
+#pragma GCC unroll 9
+	for (int i = decimals; i; i--, rest /= 10)
+		point[i] = (char)('0' + rest % 10);
+	out->size += 1 + decimals;
 }
 
+/* The whole seconds fill `width`, and six or nine decimals follow. */
 static inline void put_seconds(struct buffer *out, u64 nanoseconds, int width, bool with_nanoseconds)
 {
 	if (with_nanoseconds)

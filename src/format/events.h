@@ -65,7 +65,8 @@ static inline const struct event *event_of_record(const struct perfsift_record *
 
 ALWAYS_INLINE struct id_slot *id_table_probe(struct id_table *table, u64 id)
 {
-	for (size_t i = (id * GOLDEN_RATIO) >> 32;; i++) {
+	/* Ids are consecutive, and the top bits of this product spread those with no collisions. */
+	for (size_t i = cache_slot(id, 32) * (table->mask + 1) >> 32;; i++) {
 		struct id_slot *slot = &table->slots[i & table->mask];
 		if (!atomic_load_explicit(&slot->event, memory_order_acquire) || slot->id == id)
 			return slot;

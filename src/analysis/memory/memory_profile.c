@@ -10,11 +10,18 @@ struct error *add_memory_table(struct memory_profile *profile, const char *keys)
 	return choose_keys(&vector_last(&profile->tables)->breakdown.keys, memory_keys, MEMORY_KEYS, keys);
 }
 
-static bool is_new_user(struct memory_table *table, u32 group, i32 id, bool is_cpu)
+static void add_user(struct memory_table *table, u32 group, i32 id, bool is_cpu)
 {
-	bool *is_known = map_at(&table->users, (u64)group << 33 | (u64)is_cpu << 32 | (u32)id), was_known = *is_known;
+	struct users *users = is_cpu ? &table->totals.items[group].cpus : &table->totals.items[group].threads;
+	if (id < 0 || (users->count && users->first == id))
+		return;
+	if (!users->count) {
+		*users = (struct users){ 1, id };
+		return;
+	}
+	bool *is_known = map_at(&table->users, (u64)group << 33 | (u64)is_cpu << 32 | (u32)id);
+	users->count += !*is_known;
 	*is_known = true;
-	return id >= 0 && !was_known;
 }
 
 static void count_in_table(struct memory_table *table, const struct kept_access *access,
@@ -36,8 +43,8 @@ static void count_in_table(struct memory_table *table, const struct kept_access 
 		distribution_add(&table->latencies, group, access->latency);
 	}
 	if (has_key(&breakdown->keys, MEMORY_CACHE_LINE) && record->sample.addr) {
-		totals->cpus += is_new_user(table, group, record->cpu, true);
-		totals->threads += is_new_user(table, group, record->tid, false);
+		add_user(table, group, record->cpu, true);
+		add_user(table, group, record->tid, false);
 		totals->modified_hits += (record->sample.data_src >> PERF_MEM_SNOOP_SHIFT & PERF_MEM_SNOOP_HITM) != 0;
 	}
 }
@@ -135,12 +142,12 @@ static void add_access_cells(const void *context, struct sheet *sheet, u32 group
 	for (size_t i = 0; i < PERCENTILES; i++)
 		add_cells(sheet, number_cell_if(totals->timed, percentiles[i]));
 	add_cells(sheet, number_cell_if(totals->timed, totals->longest));
-	const char *sharers = totals->cpus > 1 || totals->modified_hits ? "CPUs" :
-			      totals->threads > 1			? "threads" :
-									  NULL;
+	const char *sharers = totals->cpus.count > 1 || totals->modified_hits ? "CPUs" :
+			      totals->threads.count > 1			      ? "threads" :
+										NULL;
 	if (has_key(&table->breakdown.keys, MEMORY_CACHE_LINE))
-		add_cells(sheet, number_cell_if(totals->cpus, totals->cpus), number_cell(totals->threads),
-			  number_cell(totals->modified_hits), text_cell(sharers));
+		add_cells(sheet, number_cell_if(totals->cpus.count, totals->cpus.count),
+			  number_cell(totals->threads.count), number_cell(totals->modified_hits), text_cell(sharers));
 }
 
 void tabulate_accesses(struct memory_profile *profile, struct memory_table *table, double least_percent,

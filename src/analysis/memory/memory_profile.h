@@ -4,9 +4,15 @@
 #include "analysis/distribution.h"
 #include "analysis/memory/access.h"
 
+/* The CPUs or the threads that touched a cache line. */
+struct users {
+	u32 count;
+	i32 first; /* the others are in their table's map */
+};
+
 struct access_totals {
 	u64 timed, latency, longest;
-	u32 cpus, threads; /* counted only by cache line */
+	struct users cpus, threads; /* counted only by cache line */
 	u64 modified_hits; /* the line was taken from another CPU, which had written to it */
 };
 

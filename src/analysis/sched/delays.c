@@ -1,9 +1,11 @@
 #include "analysis/sched/delays.h"
 
-static struct delay_row *row_of(struct delays *delays, const struct sched_thread *thread,
-				const struct sched_thread *waker)
+ALWAYS_INLINE struct delay_row *row_of(struct delays *delays, const struct sched_thread *thread,
+				       const struct sched_thread *waker)
 {
-	u32 *number = map_at(&delays->row_numbers, ((u64)thread->index + 1) << 32 | (waker ? waker->index : 0));
+	vector_extend_to(&delays->own_rows, (size_t)thread->index + 1);
+	u32 *number = waker ? map_at(&delays->pair_rows, (u64)thread->index << 32 | waker->index) :
+			      &delays->own_rows.items[thread->index];
 	if (unlikely(!*number)) {
 		vector_push(&delays->rows, (struct delay_row){ thread, waker, .threads = 1 });
 		*number = delays->rows.count;
@@ -178,6 +180,7 @@ void delays_free(struct delays *delays)
 {
 	scheduler_free(&delays->scheduler);
 	vector_free(&delays->rows);
-	map_free(&delays->row_numbers);
+	vector_free(&delays->own_rows);
+	map_free(&delays->pair_rows);
 	distributions_free(&delays->distributions);
 }

@@ -27,7 +27,8 @@ struct delays {
 	struct delay_options options;
 	struct scheduler scheduler;
 	VECTOR(struct delay_row) rows; /* in the end, in order */
-	MAP(u32) row_numbers; /* by thread and waker, plus 1 */
+	u32_vector own_rows; /* by thread, plus 1 */
+	MAP(u32) pair_rows; /* by thread and waker, plus 1 */
 	struct distributions distributions;
 };
 

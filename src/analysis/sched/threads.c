@@ -20,16 +20,14 @@ static struct sched_thread *idle_thread(struct sched_threads *threads, i32 cpu)
 	return *idle;
 }
 
-struct sched_thread *recorded_thread(struct sched_threads *threads, i32 pid, i32 tid, i32 cpu)
+struct sched_thread *find_recorded_thread(struct sched_threads *threads, i32 tid, i32 cpu)
 {
 	if (!tid)
 		return idle_thread(threads, cpu);
 	struct sched_thread **thread = map_at(&threads->by_recorded_id, (u32)tid);
-	if (unlikely(!*thread))
+	if (!*thread)
 		*thread = new_thread(threads, tid);
-	if (pid > 0)
-		(*thread)->pid = pid;
-	return *thread;
+	return *recent_thread(threads, tid) = *thread;
 }
 
 struct sched_thread *forked_thread(struct sched_threads *threads, const struct perfsift_task *task)
@@ -38,13 +36,14 @@ struct sched_thread *forked_thread(struct sched_threads *threads, const struct p
 	struct sched_thread *thread = recorded_thread(threads, task->pid, task->tid, -1);
 	if (thread->state || thread->has_exited)
 		thread = *map_at(&threads->by_recorded_id, (u32)task->tid) = new_thread(threads, task->tid);
+	*recent_thread(threads, task->tid) = NULL;
 	thread->pid = task->pid;
 	thread->parent = task->parent_tid;
 	thread->name = task->parent_tid ? name : NULL;
 	return thread;
 }
 
-static struct sched_thread *thread_of_kernel(struct sched_threads *threads, i32 tid, i32 cpu)
+ALWAYS_INLINE struct sched_thread *thread_of_kernel(struct sched_threads *threads, i32 tid, i32 cpu)
 {
 	if (likely(!threads->is_in_container) || !tid)
 		return recorded_thread(threads, -1, tid, cpu);

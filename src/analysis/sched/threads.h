@@ -45,12 +45,14 @@ struct sched_thread {
 struct sched_threads {
 	VECTOR(struct sched_thread *) all;
 	MAP(struct sched_thread *) by_recorded_id, by_kernel_id, idle;
+	struct sched_thread *recent[1024]; /* by the end of their recorded ids, which spares most searches */
 	bool is_in_container;
 	struct interner names;
 	struct arena arena;
 };
 
-struct sched_thread *recorded_thread(struct sched_threads *threads, i32 pid, i32 tid, i32 cpu);
+/* The slow path of recorded_thread(). */
+struct sched_thread *find_recorded_thread(struct sched_threads *threads, i32 tid, i32 cpu);
 /* For a FORK. Its id may have been another's. */
 struct sched_thread *forked_thread(struct sched_threads *threads, const struct perfsift_task *task);
 /* The one that was running when the tracepoint was hit. Call it before traced_thread(). */
@@ -62,3 +64,18 @@ struct sched_thread *traced_thread(struct sched_threads *threads, const struct s
 /* Never NULL. */
 const char *name_of_thread(struct sched_threads *threads, const struct sched_thread *thread);
 void sched_threads_free(struct sched_threads *threads);
+
+ALWAYS_INLINE struct sched_thread **recent_thread(struct sched_threads *threads, i32 tid)
+{
+	return &threads->recent[(u32)tid % COUNT_OF(threads->recent)];
+}
+
+ALWAYS_INLINE struct sched_thread *recorded_thread(struct sched_threads *threads, i32 pid, i32 tid, i32 cpu)
+{
+	struct sched_thread *thread = *recent_thread(threads, tid);
+	if (unlikely(!thread || thread->tid != tid))
+		thread = find_recorded_thread(threads, tid, cpu);
+	if (pid > 0 && tid)
+		thread->pid = pid;
+	return thread;
+}
