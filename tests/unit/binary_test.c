@@ -1,4 +1,5 @@
 #include "binary/demangle.h"
+#include "binary/line_table.h"
 #include "binary/perf_map.h"
 #include "unit.h"
 
@@ -69,6 +70,56 @@ static void hexadecimal_fields_are_read_as_strtoull_reads_them(void **state)
 	}
 }
 
+static const char line_program[] =
+	"\x5f\0\0\0\5\0\x08\0\x2d\0\0\0" /* its size, DWARF 5, and the header's size */
+	"\1\1\1\xfb\x0e\x0d\0\1\1\1\1\0\0\0\1\0\0\1" /* the opcodes */
+	"\1\1\x08\2/src\0lib\0" /* two folders */
+	"\2\1\x08\2\x0f\2"
+	"a.c\0\0"
+	"b\0\1" /* two files */
+	"\0\x09\2\0\0\0\0\0\0\0\0\1\2\x80\x40\0\1\1" /* dropped code, from 0 to 0x2000 */
+	"\0\x09\2\0\x10\0\0\0\0\0\0\3\x09\1" /* line 10 of the second file at 0x1000 */
+	"\x0a\x4b\4\0\x14" /* 11, and then 13 of the first file, at 0x1004, where the prologue ends */
+	"\2\4\0\1\1"; /* up to 0x1008 */
+
+static bool read_lines(struct line_table *table, const char *bytes)
+{
+	struct line_sections sections = { cursor_over(bytes, sizeof(line_program) - 1, false) };
+	return line_table_read(table, &sections, 0, NULL);
+}
+
+static void a_line_table_has_the_last_row_at_each_address(void **state)
+{
+	AUTO(line_table_free) struct line_table table = { 0 };
+	assert_true(read_lines(&table, line_program));
+	for (u64 address = 0xff0; address < 0x1010; address++) {
+		const struct line_row *row = line_row_at(&table, &(struct probe){ address });
+		assert_int_equal(row ? row->line : 0, address - 0x1000 < 4 ? 10 : address - 0x1004 < 4 ? 13 : 0);
+		if (row)
+			assert_string_equal(line_file_path(&table, row->file),
+					    row->line == 10 ? "/src/lib/b" : "/src/a.c");
+	}
+	assert_int_equal(line_prologue_end(&table, 0x1000), 0x1004);
+}
+
+static void a_damaged_line_table_still_answers_as_far_as_it_says(void **state)
+{
+	u64 seed = 5;
+	for (int trial = 0; trial < 50000; trial++) {
+		char bytes[sizeof(line_program) - 1];
+		memcpy(bytes, line_program, sizeof(bytes));
+		for (int i = trial % 4; i >= 0; i--)
+			bytes[next_random(&seed) % sizeof(bytes)] = (char)random_number(&seed);
+		AUTO(line_table_free) struct line_table table = { 0 };
+		read_lines(&table, bytes);
+		struct probe probe = probe_at(0x1000 + trial % 9);
+		const struct line_row *row = line_row_at(&table, &probe);
+		assert_ptr_equal(row, line_row_at(&table, &(struct probe){ range_end(probe.address, probe.ahead) }));
+		const char *path = row ? line_file_path(&table, row->file) : NULL;
+		assert_true(!path || strlen(path) < 3 * sizeof(bytes));
+	}
+}
+
 static void check_demangled(const char *name, const char *expected)
 {
 	AUTO(buffer_free) struct buffer out = { 0 };
@@ -96,6 +147,8 @@ int run_binary_tests(void)
 		cmocka_unit_test(an_answer_holds_as_far_as_its_probe_says),
 		cmocka_unit_test(a_jit_address_with_two_names_has_none),
 		cmocka_unit_test(hexadecimal_fields_are_read_as_strtoull_reads_them),
+		cmocka_unit_test(a_line_table_has_the_last_row_at_each_address),
+		cmocka_unit_test(a_damaged_line_table_still_answers_as_far_as_it_says),
 		cmocka_unit_test(names_are_demangled),
 	};
 	return cmocka_run_group_tests_name("binary", tests, NULL, NULL);
