@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from tools import PERFSIFT, SANITIZED, WORKLOADS, can_record, counts, dump, require, run
+from tools import PERFSIFT, SANITIZED, WORKLOADS, can_record, counts, dump, require, run, wait_until
 from traces import Timeline, emulate
 
 CHECKED = ["setarch", "-R", SANITIZED[0]]
@@ -183,8 +183,7 @@ def test_a_container_has_names_even_once_it_has_ended(counted):
     shutil.copy(counted.path, "inside/program")
     shutil.copy("/bin/true", "app/program")
     with running("unshare", "-rm", "sh", "-c", "mount --bind inside app && exec app/program hit 25") as target:
-        while Path(f"/proc/{target.pid}/comm").read_text() != "program\n":
-            time.sleep(0.01)
+        wait_until(lambda: Path(f"/proc/{target.pid}/comm").read_text() == "program\n")
         assert captured("-pid", target.pid, command="attach").stacks("at_the_end") == {"main;hit;at_the_end"}
 
 

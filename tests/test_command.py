@@ -1,5 +1,6 @@
 """Help, errors, exit statuses and output files."""
 
+import contextlib
 import os
 import pty
 import re
@@ -147,5 +148,9 @@ def test_a_terminal_shows_progress_while_the_input_is_slow():
             time.sleep(0.05)
         assert process.communicate()[0] == b":100;[unknown] 20\n"
     os.close(device)
-    shown = os.read(terminal, 4096)
+    shown = b""
+    # A terminal hands on its text in pieces, and ends with an error.
+    with contextlib.suppress(OSError):
+        while piece := os.read(terminal, 4096):
+            shown += piece
     assert b"MB read" in shown and shown.endswith(b"\r\x1b[K")

@@ -4,7 +4,6 @@ import base64
 import collections
 import csv
 import gzip
-import html
 import io
 import json
 import os
@@ -12,7 +11,7 @@ import re
 from pathlib import Path
 
 import pytest
-from pages import document_at
+from pages import value_at
 from tools import PERF_612, PERFSIFT, compile_program, counts, dump, folded, perfsift, record, require, run, save
 from writer import Recording
 
@@ -104,14 +103,13 @@ def test_speedscope_shows_the_totals_of_the_report(recorded):
         exported(path, "speedscope", "--weight", "samples", "--no-inline", "--comms", "a name with spa").stdout
     )
     script = Path(save(b"speedscope.loadFileFromBase64('a.json', '%s')" % content, "load.js")).resolve()
-    flags = "--use-angle=swiftshader --enable-unsafe-swiftshader --virtual-time-budget=20000".split()
-    # Chromium cannot be told to wait for the table, and on a busy machine may not.
-    pages = (document_at(f"{viewer.as_uri()}#localProfilePath={script}&view=sandwich", *flags) for _ in range(8))
-    shown = next(page for page in pages if page.count("<td") > 12)
-    table = [[html.unescape(re.sub("<.*?>", "", cell)) for cell in row.split("<td")[1:]] for row in shown.split("<tr")]
-    own = {
-        row[2].split(">", 1)[1]: int(re.search(r">([\d,]+)", row[1])[1].replace(",", "")) for row in table if row[2:]
-    }
+    table = value_at(
+        f"{viewer.as_uri()}#localProfilePath={script}&view=sandwich",
+        "document.querySelectorAll('td').length > 12 && "
+        "[...document.querySelectorAll('tr')].map(row => [...row.querySelectorAll('td')].map(td => td.textContent))",
+        *"--use-angle=swiftshader --enable-unsafe-swiftshader".split(),
+    )
+    own = {row[2]: int(re.match(r"[\d,]+", row[1])[0].replace(",", "")) for row in table if row[2:]}
     expected = counts(path, "symbol", "--comms", "a name with spa")
     assert len(own) > 3 and own[expected.most_common(1)[0][0]] == max(expected.values())
     assert all(count == expected[name] for name, count in own.items() if not name.startswith("["))

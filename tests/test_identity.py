@@ -10,7 +10,7 @@ import pytest
 
 import specimens
 import writer
-from tools import Program, compile_program, counts, perfsift, record, require, run
+from tools import Program, compile_program, counts, perfsift, record, require, run, wait_until, wait_until_busy
 
 BUILD = "gcc -O0 -pthread {} -Dspin=impostor -o program"
 SOURCE = Path(__file__).resolve().parent / "workloads/calls.c"
@@ -43,7 +43,7 @@ def test_a_live_container_has_its_own_file_at_the_path():
     run("gcc", "-DNAME=impostor", "loop.c", "-o", "app/program")
     with subprocess.Popen(["unshare", "-rm", "sh", "-c", "mount --bind inside app && exec app/program"]) as process:
         try:
-            time.sleep(0.3)
+            wait_until_busy(process.pid)
             path = record("perf.data", "-z", "-p", process.pid, "sleep", "0.2", event="cpu-clock:u")
             assert set(counts(path)) == {"contained"}
         finally:
@@ -96,6 +96,7 @@ def test_a_deleted_program_is_read_from_its_live_process():
     run("gcc", "loop.c", "-o", "program")
     with subprocess.Popen(["./program"]) as process:
         try:
+            wait_until_busy(process.pid)
             os.unlink("program")
             path = record("perf.data", "-z", "-p", process.pid, "sleep", "0.2", event="cpu-clock:u")
             assert set(counts(path)) == {"deleted"}
@@ -133,9 +134,9 @@ def test_a_jit_map_is_found_by_the_pid_inside_the_namespace():
     with SOURCE.with_name("busy.js").open() as source:
         process = subprocess.Popen(["unshare", "-rmpf", "--kill-child", "sh", "-c", script], stdin=source)
     try:
-        time.sleep(1)
-        inner = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().strip()
-        assert Path(f"/proc/{inner}/root/tmp/perf-1.map").exists()
+        inner = wait_until(Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text).strip()
+        names = Path(f"/proc/{inner}/root/tmp/perf-1.map")
+        wait_until(lambda: names.exists() and b"[stdin]" in names.read_bytes())
         path = record("perf.data", "-p", inner, "sleep", "0.3", event="cpu-clock:u")
         assert any("[stdin]" in name for name in counts(path))
     finally:

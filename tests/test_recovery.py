@@ -8,13 +8,24 @@ import resource
 import signal
 import struct
 import subprocess
-import time
-from pathlib import Path
 
 import pytest
 import specimens
 import writer as w
-from tools import PERFSIFT, PYTHON, SANITIZED, WORKLOADS, counts, info, perf_record, perfsift, record, run, save
+from tools import (
+    PERFSIFT,
+    PYTHON,
+    SANITIZED,
+    WORKLOADS,
+    counts,
+    info,
+    perf_record,
+    perfsift,
+    record,
+    run,
+    save,
+    wait_until,
+)
 
 
 def addresses(result):
@@ -50,8 +61,7 @@ def test_a_killed_recording_gives_its_samples_and_their_names(options):
         "60",
     ]
     with subprocess.Popen(command, start_new_session=True) as perf:
-        while perf.poll() is None and (not Path("perf.data").exists() or Path("perf.data").stat().st_size < 30000):
-            time.sleep(0.05)
+        wait_until(lambda: perf.poll() or (os.path.exists("perf.data") and os.path.getsize("perf.data") >= 30000))
         os.killpg(perf.pid, signal.SIGKILL)
     found = counts("perf.data", status=3)
     assert found["_PyEval_EvalFrameDefault"] > 10

@@ -7,7 +7,7 @@ import re
 
 import pytest
 import writer
-from tools import can_record, PERF_612, counts, folded, perfsift, rows, run
+from tools import PERF_612, can_record, counts, folded, perfsift, rows, run
 from writer import BASIC, CALLCHAIN, IDENTIFIER, IN_KERNEL, IN_USER, Event, Recording
 
 BASE = 0x555500000000

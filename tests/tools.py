@@ -9,6 +9,7 @@ import os
 import re
 import shutil
 import subprocess
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -33,6 +34,20 @@ def run(*command, status=0, **options):
     result.out, result.err = (text.decode(errors="surrogateescape") for text in (result.stdout, result.stderr))
     assert status is None or result.returncode == status, f"{command}: status {result.returncode}: {result.err[-3000:]}"
     return result
+
+
+def wait_until(condition):
+    """Returns the first true value that it gives."""
+    deadline = time.monotonic() + 120
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "it never came about"
+        time.sleep(0.02)
+    return value
+
+
+def wait_until_busy(pid):
+    """Until the process has run for 50 ms in user mode, and so is past its start."""
+    wait_until(lambda: int(Path(f"/proc/{pid}/stat").read_text().rsplit(")", 1)[1].split()[11]) >= 5)
 
 
 def perfsift(*arguments, status=0, **options):
