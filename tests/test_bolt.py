@@ -112,6 +112,21 @@ def test_max_samples():
     assert ours(*arguments) == theirs(*arguments) != ours(program)
 
 
+@pytest.mark.parametrize("compiler", ["gcc", "aarch64-linux-gnu-gcc"])
+@pytest.mark.parametrize("link", ["-pie", "-static", "-static-pie"])
+def test_stubs_have_the_names_that_bolt_gives_them(compiler, link):
+    program, base, recording = build(link, compiler=compiler), BASE * ("pie" in link), Recording()
+    recording.comm("switches")
+    program.map_into(recording, base)
+    for start, size in re.findall(r"\.plt\S* +PROGBITS +(\w+) \w+ (\w+)", run("readelf", "-SW", program.path).out):
+        for offset in range(0, int(size, 16), 8):
+            recording.sample(base + int(start, 16) + offset)
+    arguments = [program.path, "-nl", "-p", recording.save()]
+    # Two stubs can have one name, and then BOLT adds up their lines.
+    places = [{line.rsplit(" ", 1)[0] for line in convert(*arguments)} for convert in (ours, theirs)]
+    assert len(places[0]) > 8 and places[0] == places[1]
+
+
 def test_arm64_switch_tables():
     program = build("-static", "--param=case-values-threshold=4", compiler="aarch64-linux-gnu-gcc").path
     assert run("aarch64-linux-gnu-objdump", "-d", "--disassemble=step_3", program).out.count("\tbr\t")

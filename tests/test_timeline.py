@@ -1,6 +1,7 @@
 """`trace`, on emulated programs whose calls are known, and on samples."""
 
 import gzip
+import itertools
 import re
 from pathlib import Path
 
@@ -39,14 +40,28 @@ def test_perfetto_loads_it_with_the_same_calls(threaded, name):
     perfsift("trace", threaded, *(["-o", name] if name != "trace.fxt.gz" else []))
     slices, threads, lines = ask_perfetto(
         name,
-        "select tid, ts, depth, slice.name from slice join thread_track on track_id = thread_track.id "
+        "select tid, ts, depth, dur, slice.name from slice join thread_track on track_id = thread_track.id "
         "join thread using (utid) where dur order by 1, 2, 3",
         "select distinct thread.name, process.name from thread join process using (upid) where tid order by 1",
         "select distinct int_value from slice join args using (arg_set_id) where name = 'leaf' and key like '%line'",
     )
-    assert slices == [[item.tid, item.start, len(item.stack) - 1, item.name] for item in calls.slices]
+    assert slices == [
+        [item.tid, item.start, len(item.stack) - 1, item.end - item.start, item.name] for item in calls.slices
+    ]
     assert ["counted", "counted"] in threads and ["worker", "counted"] in threads
     assert lines == [[calls.named("leaf")[0].args["line"]]]
+
+
+def test_perfetto_reads_every_nanosecond_of_json():
+    """In microseconds these times and lengths are just past a power of two, where a double is coarsest."""
+    recording, times = writer.Recording(), list(itertools.accumulate(range(1000, 1025), initial=2**20 * 1000))
+    for start, end in zip(times, times[1:]):
+        recording.sample(0x1000, tid=end - start, period=end - start, time=start)
+    calls = timeline(recording.save())
+    assert len(calls.slices) == 25
+    assert ask_perfetto("timeline.json", "select ts, dur from slice order by ts") == [
+        [[item.start, item.end - item.start] for item in calls.slices]
+    ]
 
 
 def test_compression_changes_nothing_else(counted):

@@ -64,8 +64,9 @@ struct relocation {
 };
 
 /* The PLT's own relocations are the last and the fewest, so the search goes backwards. */
-static bool find_relocation(const struct elf_file *file, u64 slot, struct relocation *found)
+static bool find_relocation(const struct elf_file *file, u64 stub, struct relocation *found)
 {
+	u64 slot = slot_of(file, plt_section_at(file, &(struct probe){ stub }), stub);
 	for (size_t i = file->sections.count; slot && i--;) {
 		found->table = &file->sections.items[i];
 		if (found->table->header.sh_type != SHT_RELA || !found->table->entries)
@@ -97,7 +98,7 @@ void put_plt_name(struct buffer *out, const struct elf_file *file, const struct 
 {
 	const struct elf_section *section = plt_section_at(file, &(struct probe){ start });
 	struct relocation relocation;
-	if (!find_relocation(file, slot_of(file, section, start), &relocation)) {
+	if (!find_relocation(file, start, &relocation)) {
 		put_string(out, section->name);
 		return;
 	}
@@ -113,4 +114,12 @@ void put_plt_name(struct buffer *out, const struct elf_file *file, const struct 
 	else
 		put_format(out, "offset_%#" PRIx64, start - section->header.sh_addr + section->header.sh_offset);
 	put_string(out, "@plt");
+}
+
+u64 plt_resolver(const struct elf_file *file, u64 start)
+{
+	struct relocation relocation;
+	return find_relocation(file, start, &relocation) && !GELF_R_SYM(relocation.entry.r_info) ?
+		       relocation.entry.r_addend :
+		       0;
 }

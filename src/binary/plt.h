@@ -9,3 +9,5 @@ const struct elf_section *plt_section_at(const struct elf_file *file, struct pro
 u64 plt_stub_start(const struct elf_file *file, const struct elf_section *section, u64 address);
 void put_plt_name(struct buffer *out, const struct elf_file *file, const struct elf_symbols *symbols, u64 start,
 		  bool demangle);
+/* The address of the function that picks where the stub leads, if it is an ifunc's; else 0. */
+u64 plt_resolver(const struct elf_file *file, u64 start);

@@ -146,6 +146,12 @@ static bool is_in_same_section(const struct outline *outline, u64 first, u64 sec
 	return false;
 }
 
+/* BOLT does not read the .rela.plt of a static program, and takes all its stubs for one function. */
+static bool has_named_stubs(const struct elf_file *file)
+{
+	return elf_section_named(file, ".dynamic") || !elf_section_named(file, ".rela.plt");
+}
+
 const struct outlined *function_at(struct outline *outline, u64 address)
 {
 	size_t low = 0;
@@ -165,7 +171,9 @@ const struct outlined *function_at(struct outline *outline, u64 address)
 		return before;
 	if (!stubs)
 		return NULL;
-	outline->stub = (struct outlined){ plt_stub_start(file, stubs, address), .is_stub = true };
+	outline->stub =
+		(struct outlined){ has_named_stubs(file) ? plt_stub_start(file, stubs, address) : stubs->header.sh_addr,
+				   .is_stub = true };
 	return &outline->stub;
 }
 
@@ -181,7 +189,12 @@ static const char *name_of_stub(struct outline *outline, u64 start)
 {
 	const struct image *image = outline->target->image;
 	AUTO(buffer_free) struct buffer name = { 0 };
-	put_plt_name(&name, image->file, &image->symbols, start, false);
+	if (has_named_stubs(image->file)) {
+		const struct outlined *resolver = function_at(outline, plt_resolver(image->file, start));
+		if (resolver && resolver->symbol)
+			return arena_format(&outline->arena, "%s@PLT", name_of_symbol(outline, resolver->symbol));
+		put_plt_name(&name, image->file, &image->symbols, start, false);
+	}
 	if (ends_with(buffer_string(&name), "@plt"))
 		return arena_format(&outline->arena, "%.*s@PLT", (int)strcspn(name.bytes, "@"), name.bytes);
 	return arena_format(&outline->arena, "__BOLT_PSEUDO_%s",

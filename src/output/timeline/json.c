@@ -10,9 +10,10 @@ struct json {
 static void put_microseconds(struct buffer *out, const char *key, u64 nanoseconds)
 {
 	put_string(out, key);
-	put_decimal(out, nanoseconds / 1000);
-	put_char(out, '.');
-	put_decimal_padded(out, nanoseconds % 1000, 3, '0');
+	put_fixed_point(out, nanoseconds, 1000, 3, 0);
+	/* Perfetto multiplies as a double and rounds down, which can lose a nanosecond, and with it a call's caller. */
+	if ((double)nanoseconds / 1000 * 1000 < (double)nanoseconds)
+		put_char(out, '1');
 }
 
 static void begin_event(struct json *json, struct buffer *out, char phase, const struct row *row)
