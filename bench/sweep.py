@@ -53,7 +53,7 @@ FOR_FAULTS = ("mem", "mem --sort symbol,symbol_daddr", "mem --sort dcacheline", 
 FOR_BRANCHES = (
     "branches",
     "report -b",
-    "annotate _ZL3runv --no-demangle",
+    "annotate std::__detail::_Scanner<char>::_M_scan_normal",
     "bolt brief{scale} -p",
     "autofdo brief{scale} -p",
 )
