@@ -51,7 +51,7 @@ def recorded(tmp_path_factory, calls):
         "python": ["-g", tools.PYTHON, tools.WORKLOADS / "busy.py", "0.4"],
         "node": ["-g", "node", "--perf-basic-prof", tools.WORKLOADS / "busy.js", "0.4"],
         "two events": ["-e", "page-faults/period=5/", "-g", tools.PYTHON, tools.WORKLOADS / "busy.py", "0.2"],
-        "spaces": ["-g", "--sample-cpu", spaced],
+        "spaces": ["-g", "--sample-cpu", "-F", "10000", spaced],
     }
 
     def get(name):
