@@ -30,9 +30,10 @@ static struct image *lock_idlest(struct store *store, const struct image *busy)
 			idlest = *image;
 	if (!idlest || !lock_if(&idlest->source_mutex, false))
 		return NULL;
-	if (idlest->source_users)
-		pthread_mutex_unlock(&MOVE(idlest)->source_mutex);
-	return idlest;
+	if (!idlest->source_users)
+		return idlest;
+	pthread_mutex_unlock(&idlest->source_mutex);
+	return NULL;
 }
 
 static void make_room(struct catalog *catalog, const struct image *busy)
@@ -48,16 +49,21 @@ static void make_room(struct catalog *catalog, const struct image *busy)
 	}
 }
 
-/* The image's lock is held, and is given up. Unless this gives NULL, end_use() must follow. */
-static struct debug_info *begin_use(struct image *image, const struct elf_file *debug)
+/* False if it would have had to wait, and may not. Unless `source` stays NULL, end_use() must follow. */
+static bool begin_use(struct image *image, bool waits, struct debug_info **source)
 {
+	const struct elf_file *debug = image_dwarf_file(image);
+	if (!debug)
+		return true;
+	if (!lock_if(&image->source_mutex, waits))
+		return false;
 	if (!image->source && !image->has_no_source)
 		image->source = debug_info_open(image->binary, image->file, debug);
-	struct debug_info *source = image->source;
-	image->has_no_source = !source;
-	image->source_users += source != NULL;
+	*source = image->source;
+	image->has_no_source = !image->source;
+	image->source_users += image->source != NULL;
 	pthread_mutex_unlock(&image->source_mutex);
-	return source;
+	return true;
 }
 
 static void end_use(struct image *image)
@@ -75,10 +81,9 @@ static void end_use(struct image *image)
 
 bool image_find_source(struct image *image, struct probe *probe, unsigned details, struct source_chain *source)
 {
-	const struct elf_file *debug = image_dwarf_file(image);
-	if (debug && !lock_if(&image->source_mutex, !source->is_impatient))
+	struct debug_info *info = NULL;
+	if (!begin_use(image, !source->is_impatient, &info))
 		return false;
-	struct debug_info *info = debug ? begin_use(image, debug) : NULL;
 	if (!info)
 		return true;
 	bool is_done = debug_info_find(info, probe, details, source);
@@ -88,8 +93,8 @@ bool image_find_source(struct image *image, struct probe *probe, unsigned detail
 
 u64 image_prologue_end(struct image *image, u64 start)
 {
-	const struct elf_file *debug = image_dwarf_file(image);
-	struct debug_info *info = debug && lock_if(&image->source_mutex, true) ? begin_use(image, debug) : NULL;
+	struct debug_info *info = NULL;
+	begin_use(image, true, &info);
 	if (!info)
 		return 0;
 	u64 end = debug_info_prologue_end(info, start);

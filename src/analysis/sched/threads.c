@@ -85,8 +85,7 @@ struct sched_thread *traced_thread(struct sched_threads *threads, const struct s
 	struct sched_thread *thread = thread_of_kernel(threads, (i32)sched_number(format, record, id), record->cpu);
 	if (unlikely(!thread->name)) {
 		perfsift_bytes name = trace_field_bytes(format->fields[id + 1], record->sample.raw);
-		thread->name = interned_bytes(
-			&threads->names, intern(&threads->names, name.count ? name.items : (const u8 *)"", name.count));
+		thread->name = intern_copy(&threads->names, name.count ? name.items : (const u8 *)"", name.count);
 	}
 	return thread;
 }
